@@ -1,0 +1,108 @@
+"""Exact numbers and parameters: how users' values become SymPy expressions."""
+
+from collections.abc import Iterable, Mapping
+from decimal import Decimal
+from fractions import Fraction
+from numbers import Rational
+from typing import Any
+
+import numpy as np
+import sympy as sp
+
+MAX_DENOMINATOR = 10**6
+FLOATS = float | np.floating | sp.Float
+
+
+def exact(value: Any, name: str = "a value") -> sp.Expr:
+    """`value` as a finite real SymPy expression without floats; `name` is for errors."""
+    if isinstance(value, FLOATS | Decimal) and not Decimal(str(value)).is_finite():
+        raise ValueError(f"{name} is {value}; give a finite number")
+    if isinstance(value, FLOATS):
+        return sp.Rational(_intended(value) or _binary(value))
+    if isinstance(value, sp.Rational):
+        return value
+    if isinstance(value, Rational | Decimal):
+        fraction = Fraction(value)
+        return sp.Rational(int(fraction.numerator), int(fraction.denominator))
+    if not isinstance(value, sp.Expr) or value.is_Matrix:
+        raise TypeError(
+            f"{name} is {value!r}; give an integer, a fraction, a float or a SymPy expression"
+        )
+    if value.has(sp.nan, sp.zoo, sp.oo, -sp.oo, sp.I) or value.is_extended_real is False:
+        raise ValueError(f"{name} is {value}; give a finite real value")
+    return value.xreplace({f: exact(f) for f in value.atoms(sp.Float)})
+
+
+def is_rounded(value: Any) -> bool:
+    """Whether `value` holds a float that stands for no short decimal or simple fraction."""
+    if isinstance(value, FLOATS):
+        return _intended(value) is None
+    return isinstance(value, sp.Expr) and any(map(is_rounded, value.atoms(sp.Float)))
+
+
+def _intended(value: Any) -> Fraction | None:
+    """The decimal or the simple fraction that a float was typed as, if there is one."""
+    if isinstance(value, sp.Float) and _binary(value) != float(value):
+        return Fraction(str(value))  # more digits than a double has: they were asked for
+    number = float(str(value) if isinstance(value, np.floating) else value)
+    decimal = f"{number:.15g}"
+    if float(decimal) == number:
+        return Fraction(decimal)
+    fraction = Fraction(number).limit_denominator(MAX_DENOMINATOR)
+    return fraction if float(fraction) == number else None
+
+
+def _binary(value: Any) -> Fraction:
+    ratio = sp.Rational(value if isinstance(value, sp.Float) else float(value))
+    return Fraction(ratio.p, ratio.q)
+
+
+def parameters_of(expressions: Iterable[sp.Basic]) -> tuple[sp.Symbol, ...]:
+    """The free symbols, sorted by name. Names must be unique, since `subs` goes by them."""
+    symbols = sorted({s for e in expressions for s in e.free_symbols}, key=str)
+    names = [s.name for s in symbols]
+    for name in names:
+        if names.count(name) > 1:
+            raise ValueError(f"two symbols with different assumptions are named {name}; use one")
+    return tuple(symbols)
+
+
+def substitution(
+    parameters: Iterable[sp.Symbol], values: Mapping[Any, Any]
+) -> dict[sp.Symbol, Any]:
+    """`values`, keyed by the parameters that have the keys' names."""
+    by_name = {p.name: p for p in parameters}
+    for key, value in values.items():
+        if str(key) not in by_name:
+            known = ", ".join(by_name) or "none"
+            raise ValueError(f"there is no parameter named {key}; the parameters are: {known}")
+        exact(value, f"the value of {key}")
+    return {by_name[str(key)]: value for key, value in values.items()}
+
+
+def require_numbers(parameters: Iterable[sp.Symbol], task: str) -> None:
+    """Refuse `task` while parameters have no value."""
+    names = [p.name for p in parameters]
+    if names:
+        example = ", ".join(f"{name!r}: ..." for name in names)
+        raise ValueError(
+            f"{task} needs a number for {', '.join(names)}; substitute with .subs({{{example}}})"
+        )
+
+
+def is_identically_zero(expr: sp.Expr) -> bool:
+    """True only if the expression is proved to be 0 for every value of its symbols."""
+    if expr.is_Rational:
+        return bool(expr == 0)
+    numerator = sp.expand(sp.numer(sp.together(expr)))
+    if numerator == 0 or all(c.is_Rational for c in _coefficients(numerator)):
+        return bool(numerator == 0)
+    return bool(sp.simplify(numerator) == 0)
+
+
+def _coefficients(expanded: sp.Expr) -> list[sp.Expr]:
+    """The coefficients of a polynomial; anything else is its own coefficient."""
+    symbols = expanded.free_symbols
+    if symbols and expanded.is_polynomial(*symbols):
+        return [term.as_independent(*symbols)[0] for term in sp.Add.make_args(expanded)]
+    return [expanded]

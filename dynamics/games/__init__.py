@@ -1,0 +1,1 @@
+"""Games: payoff tables, the online setting, a catalog, and files."""

@@ -1,0 +1,299 @@
+"""Finite games in normal form."""
+
+from collections.abc import Mapping, Sequence
+from functools import cached_property
+from typing import Any, TypedDict, Unpack
+
+import numpy as np
+import sympy as sp
+from numpy.typing import NDArray
+
+from ..exact import exact, is_rounded, parameters_of, require_numbers, substitution
+from ..profiles import Floats, entries, exact_strategies, float_strategies, holds_floats
+from .tables import as_array, labels, stored
+
+
+class Labels(TypedDict, total=False):
+    """What a game, its players and their actions are called."""
+
+    title: str
+    players: Sequence[str] | None
+    actions: Sequence[Any] | None
+
+
+class Game:
+    """A finite game with exact payoffs, which the players maximise.
+
+    Build one with `from_payoffs`, `bimatrix`, `zero_sum`, `common_interest` or
+    `single_population`. Each takes the labels ``title=``, ``players=`` and ``actions=``.
+    Payoffs are integers, fractions, floats or SymPy expressions. A float stands for its decimal
+    if that has at most 15 digits, else for a fraction with denominator up to 10^6 that rounds to
+    it, else for its binary value.
+
+    Attributes
+    ----------
+    shape : tuple of int
+        The number of actions of each player. A single population has one entry.
+    title, players, actions
+        Labels: a string, a tuple of strings, and a profile of strings.
+    is_single_population : bool
+        Whether one population is matched with itself.
+
+    Examples
+    --------
+    >>> game = dy.Game.zero_sum([[0.1, 1 / 3, 0], [2, -0.75, 1]])
+    >>> game.shape
+    (2, 3)
+    >>> game.payoffs[1].tolist()
+    [[-1/10, -1/3, 0], [-2, 3/4, -1]]
+    """
+
+    def __init__(self, table: NDArray[Any], single: bool, **names: Unpack[Labels]) -> None:
+        for unknown in names.keys() - Labels.__annotations__.keys():
+            raise TypeError(f"a game takes title=, players= and actions=, but not {unknown}=")
+        self._table, self._rounded = stored(table, "payoffs")
+        self._table.flags.writeable = False
+        self.is_single_population = single
+        self.shape: tuple[int, ...] = table.shape[1:2] if single else table.shape[1:]
+        self.title = str(names.get("title", ""))
+        default = ["Population"] if single else [f"Player {i}" for i in range(len(table))]
+        self.players = labels(names.get("players"), default, "players")
+        given = names.get("actions")
+        actions = [None] * len(table) if given is None else entries(given, self.shape, "actions")
+        self.actions = tuple(
+            labels(actions[i], [str(a) for a in range(n)], f"actions[{i}]")
+            for i, n in enumerate(self.shape)
+        )
+        self.parameters = parameters_of(self._table.flat if self._table.dtype == object else ())
+
+    @classmethod
+    def from_payoffs(cls, U: Any, **names: Unpack[Labels]) -> "Game":
+        """The game in which player i gets ``U[i][a_1]...[a_N]``.
+
+        Examples
+        --------
+        >>> dy.Game.from_payoffs(np.zeros((3, 2, 4, 2))).shape
+        (2, 4, 2)
+        """
+        table = as_array(U, "U")
+        if table.ndim != len(table) + 1:
+            raise ValueError(
+                f"U has shape {table.shape}, but N players need (N, n_1, ..., n_N); for a lone "
+                "matrix use Game.zero_sum, Game.common_interest or Game.single_population"
+            )
+        return cls(table, False, **names)
+
+    @classmethod
+    def bimatrix(cls, A: Any, B: Any, **names: Unpack[Labels]) -> "Game":
+        """The game that pays the row player ``A[a][b]`` and the column player ``B[a][b]``.
+
+        Examples
+        --------
+        >>> dy.Game.bimatrix([[3, 0], [5, 1]], [[3, 5], [0, 1]]).payoffs[:, 0, 1].tolist()
+        [0, 5]
+        """
+        A, B = _matrix(A, "A"), _matrix(B, "B")
+        if A.shape != B.shape:
+            raise ValueError(
+                f"A has shape {A.shape} and B has shape {B.shape}; "
+                "index both by [row action][column action]"
+            )
+        return cls(np.stack([A, B]), False, **names)
+
+    @classmethod
+    def zero_sum(cls, A: Any, **names: Unpack[Labels]) -> "Game":
+        """The game in which the column player pays ``A[a][b]`` to the row player.
+
+        Examples
+        --------
+        >>> dy.Game.zero_sum([[1, -2]]).payoffs.tolist()
+        [[[1, -2]], [[-1, 2]]]
+        """
+        A = _matrix(A, "A")
+        stored(A, "A")  # so that a bad cell is named before it is negated
+        return cls(np.stack([A, 0 - A]), False, **names)
+
+    @classmethod
+    def common_interest(cls, U: Any, **names: Unpack[Labels]) -> "Game":
+        """The game in which every player gets ``U[a_1]...[a_N]``.
+
+        Examples
+        --------
+        >>> dy.Game.common_interest([[2, 0], [0, 1]]).payoffs[:, 0, 0].tolist()
+        [2, 2]
+        """
+        table = as_array(U, "U")
+        return cls(np.stack([table] * table.ndim), False, **names)
+
+    @classmethod
+    def single_population(cls, A: Any, **names: Unpack[Labels]) -> "Game":
+        """One population matched with itself: ``v = A x``.
+
+        Examples
+        --------
+        >>> dy.Game.single_population([[-2, 2], [0, 1]], actions=["Hawk", "Dove"]).actions
+        (('Hawk', 'Dove'),)
+        """
+        A = _matrix(A, "A")
+        if A.shape[0] != A.shape[1]:
+            raise ValueError(f"A has shape {A.shape}; a single population needs a square matrix")
+        return cls(A[None], True, **names)
+
+    @cached_property
+    def payoffs(self) -> NDArray[Any]:
+        """The exact table, ``(players, n_1, ..., n_N)``; ``(1, n, n)`` for a single population."""
+        if self._table.dtype == object:
+            return self._table
+        values, positions = np.unique(self._table, return_inverse=True)
+        table = np.array([exact(u) for u in values.tolist()], object)[positions]
+        table.flags.writeable = False
+        return table
+
+    @cached_property
+    def is_rounded(self) -> bool:
+        """Whether a float was taken at its binary value, so that rounding may have broken a tie."""
+        if self._table.dtype == object:
+            return self._rounded
+        return any(map(is_rounded, self._table.flat))
+
+    @property
+    def seats(self) -> tuple[int, ...]:
+        """The player whose action each axis of a payoff table holds."""
+        return (0, 0) if self.is_single_population else tuple(range(len(self.shape)))
+
+    def float_payoffs(self, player: int, baseline: str = "zero") -> Floats:
+        """A player's table as floats, less a baseline that is taken off before rounding.
+
+        `baseline` is ``"zero"``, ``"greatest"`` (the player's greatest payoff) or ``"first"``
+        (the payoff of the player's first action against the same opponents).
+
+        Examples
+        --------
+        >>> dy.Game.zero_sum([[10**20], [10**20 + 1]]).float_payoffs(0, "first").tolist()
+        [[0.0], [1.0]]
+        """
+        require_numbers(self.parameters, "computing with floats")
+        table = self._table[player]
+        baselines = {
+            "zero": lambda: 0,
+            "greatest": table.max,
+            "first": lambda: table.take([0], player),
+        }
+        with np.errstate(over="ignore"):
+            floats = (table - baselines[baseline]()).astype(float)
+        if not np.isfinite(floats).all():
+            raise ValueError(
+                f"the payoffs of {self.players[player]} overflow a float; rescale them"
+            )
+        return floats
+
+    def payoff_vectors(self, x: Any) -> tuple[NDArray[Any], ...]:
+        """The payoff ``v_ia(x)`` of each action against the others' mixed strategies.
+
+        Parameters
+        ----------
+        x : profile
+            Mixed strategies. Floats give floats, and may have leading axes such as time.
+
+        Examples
+        --------
+        >>> game = dy.Game.single_population([[0, 3], [1, 2]])
+        >>> game.payoff_vectors([sp.Rational(1, 3), sp.Rational(2, 3)])
+        (array([2, 5/3], dtype=object),)
+        """
+        if holds_floats(x) and not self.parameters:
+            strategies: Sequence[Any] = float_strategies(x, self.shape, "x")
+            tables: Any = [self.float_payoffs(i) for i in range(len(self.shape))]
+        else:
+            strategies, tables = exact_strategies(x, self.shape, "x"), self.payoffs
+        seated = [strategies[j] for j in self.seats]
+        return tuple(expectation(table, seated, [i]) for i, table in enumerate(tables))
+
+    def payoff_jacobian(self, x: Any) -> sp.Matrix:
+        """The exact matrix ``dv_ia/dx_jb``, with every player's actions listed in turn.
+
+        Examples
+        --------
+        >>> dy.Game.zero_sum([[1, 2]]).payoff_jacobian([[1], [1, 0]])
+        Matrix([[0, 1, 2], [-1, 0, 0], [-2, 0, 0]])
+        """
+        strategies = exact_strategies(x, self.shape, "x")
+        if self.is_single_population:
+            return sp.Matrix(self.payoffs[0])
+        blocks = [
+            [
+                np.zeros((n, n), int) if i == j else expectation(table, strategies, [i, j])
+                for j, n in enumerate(self.shape)
+            ]
+            for i, table in enumerate(self.payoffs)
+        ]
+        return sp.Matrix(np.block(blocks))
+
+    def subs(self, values: Mapping[Any, Any]) -> "Game":
+        """The game with parameters replaced. Keys are symbols or names, and match by name.
+
+        Examples
+        --------
+        >>> dy.Game.zero_sum([[sp.Symbol("w"), 0]]).subs({"w": 0.5}).payoffs[0].tolist()
+        [[1/2, 0]]
+        """
+        pairs = substitution(self.parameters, values)
+        if not pairs:
+            return self
+        exact_pairs = {symbol: exact(value) for symbol, value in pairs.items()}
+        game = self.with_payoffs(
+            np.frompyfunc(lambda u: u.xreplace(exact_pairs), 1, 1)(self.payoffs)
+        )
+        game._rounded |= any(map(is_rounded, pairs.values()))
+        return game
+
+    def with_payoffs(self, table: NDArray[Any]) -> "Game":
+        """The same players and actions with an exact table that is derived from this game's.
+
+        Examples
+        --------
+        >>> game = dy.catalog.stag_hunt()
+        >>> game.with_payoffs(2 * game.payoffs).payoffs[0].tolist()
+        [[8, 0], [6, 6]]
+        """
+        if table.shape != self._table.shape:
+            raise ValueError(f"the table has shape {table.shape}; give {self._table.shape}")
+        names = Labels(title=self.title, players=self.players, actions=self.actions)
+        game = Game(table, self.is_single_population, **names)
+        game._rounded |= self.is_rounded
+        return game
+
+    def _key(self) -> tuple[Any, ...]:
+        return self.title, self.players, self.actions, self.is_single_population
+
+    def __eq__(self, other: object) -> bool:
+        return self is other or (
+            isinstance(other, Game)
+            and self._key() == other._key()
+            and np.array_equal(self.payoffs, other.payoffs)
+        )
+
+    def __hash__(self) -> int:
+        return hash(self._key())
+
+    def __repr__(self) -> str:
+        size = "x".join(map(str, self.shape))
+        kind = f"one population, {size} strategies" if self.is_single_population else size
+        return f"<Game {self.title!r}: {kind}>" if self.title else f"<Game: {kind}>"
+
+
+def expectation(table: NDArray[Any], strategies: Sequence[Any], keep: Sequence[int]) -> Any:
+    """Average a table over the strategies on all its axes but `keep`, which come last, in order."""
+    others = [j for j in range(table.ndim) if j not in keep]
+    result = table.transpose([*others, *keep]).reshape(-1)
+    for j in others:
+        x = np.asarray(strategies[j], table.dtype)
+        result = (x[..., None, :] @ result.reshape(*result.shape[:-1], x.shape[-1], -1))[..., 0, :]
+    return result.reshape(*result.shape[:-1], *(table.shape[j] for j in keep))
+
+
+def _matrix(nested: Any, name: str) -> NDArray[Any]:
+    table = as_array(nested, name)
+    if table.ndim != 2:
+        raise ValueError(f"{name} has shape {table.shape}; give a matrix: a list of rows")
+    return table

@@ -1,0 +1,98 @@
+"""Payoff tables and labels as users give them: checked, and stored without loss."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..exact import exact, is_rounded
+from ..profiles import is_sequence
+
+MAX_PAYOFFS = 10**7
+MAX_PLAYERS = 30
+
+
+def as_array(nested: Any, name: str) -> NDArray[Any]:
+    """Nested sequences as a rectangular array, with the entries as they were given."""
+    if not is_sequence(nested):
+        raise TypeError(f"{name} is {nested!r}; give a table of payoffs, such as [[1, 0], [0, 1]]")
+    shape = _shape(nested, name)
+    check_size(shape)
+    if isinstance(nested, np.ndarray) and nested.dtype != object:
+        return np.array(nested.astype(str) if nested.dtype == np.float32 else nested, _wide(nested))
+    _check_rectangular(nested, shape, name)
+    return np.array(nested, dtype=object)
+
+
+def _wide(array: NDArray[Any]) -> type:
+    """Floats stay floats; all else becomes Python objects, which neither overflow nor round."""
+    return float if array.dtype.kind == "f" else object
+
+
+def _rows(nested: Any) -> Any:
+    """SymPy matrices and data frames do not iterate by row, but their arrays do."""
+    return nested if isinstance(nested, list | tuple | np.ndarray) else np.array(nested, object)
+
+
+def _shape(nested: Any, name: str) -> tuple[int, ...]:
+    shape: list[int] = []
+    while is_sequence(nested):
+        nested = _rows(nested)
+        if len(nested) == 0:
+            raise ValueError(f"{name} is empty; give every player at least one action")
+        if len(shape) > MAX_PLAYERS:
+            raise ValueError(f"{name} is nested too deeply: the limit is {MAX_PLAYERS} players")
+        shape.append(len(nested))
+        nested = nested[0]
+    return tuple(shape)
+
+
+def _check_rectangular(nested: Any, shape: tuple[int, ...], name: str) -> None:
+    if not is_sequence(nested) or len(_rows(nested)) != shape[0]:
+        found = f"has {len(_rows(nested))} entries" if is_sequence(nested) else f"is {nested!r}"
+        raise ValueError(f"{name} {found}, where {shape[0]} entries make the table rectangular")
+    for k, row in enumerate(_rows(nested)):
+        if len(shape) > 1:
+            _check_rectangular(row, shape[1:], f"{name}[{k}]")
+        elif is_sequence(row):
+            raise ValueError(
+                f"{name}[{k}] is {row!r}, where one payoff makes the table rectangular"
+            )
+
+
+def check_size(shape: Sequence[int]) -> None:
+    """Refuse a table of this shape if it is past the limit, before anything is allocated."""
+    size = 1
+    for n in shape:
+        size *= int(n)
+        if size > MAX_PAYOFFS:
+            raise ValueError(f"the table is too large: the limit is {MAX_PAYOFFS:,} payoffs")
+
+
+def stored(table: NDArray[Any], name: str) -> tuple[NDArray[Any], bool]:
+    """A table as float64 where that loses nothing, else exact; and if a float was rounded."""
+    if table.dtype == object and not all(map(_fits_float, table.flat)):
+        cells = [exact(u, _cell(name, index)) for index, u in np.ndenumerate(table)]
+        return np.array(cells, object).reshape(table.shape), any(map(is_rounded, table.flat))
+    floats = table.astype(float)
+    for index in np.argwhere(~np.isfinite(floats))[:1]:
+        raise ValueError(f"{_cell(name, index)} is {floats[tuple(index)]}; give a finite number")
+    return floats, False
+
+
+def _fits_float(value: Any) -> bool:
+    return isinstance(value, float) or (isinstance(value, int) and abs(value) < 10**15)
+
+
+def _cell(name: str, index: Any) -> str:
+    return name + "".join(f"[{k}]" for k in index)
+
+
+def labels(given: Any, default: Sequence[str], name: str) -> tuple[str, ...]:
+    """As many labels as there are defaults, as text."""
+    if given is None:
+        return tuple(default)
+    if not is_sequence(given) or len(given) != len(default):
+        raise ValueError(f"{name} is {given!r}; give a list of {len(default)} labels")
+    return tuple(map(str, given))

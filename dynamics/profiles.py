@@ -1,0 +1,117 @@
+"""Profiles: tuples with one entry per player, and the checks on those that users give."""
+
+from collections.abc import Sequence
+from itertools import accumulate
+from typing import Any
+
+import numpy as np
+import sympy as sp
+from numpy.typing import NDArray
+
+from .exact import exact, is_identically_zero
+
+Floats = NDArray[np.float64]
+Profile = tuple[Floats, ...]
+ExactProfile = tuple[tuple[sp.Expr, ...], ...]
+Support = tuple[tuple[int, ...], ...]
+
+SUM_TOLERANCE = 1e-9
+
+
+def is_sequence(value: Any) -> bool:
+    """Whether `value` is a list, a tuple, an array or the like, and not text."""
+    if isinstance(value, np.ndarray):
+        return value.ndim > 0
+    return hasattr(value, "__len__") and not isinstance(value, str | bytes | dict | set)
+
+
+def per_player(value: Any, players: int, name: str) -> tuple[Any, ...]:
+    """A setting for each player, from one for all or a list of them."""
+    if not is_sequence(value):
+        return (value,) * players
+    if len(value) != players:
+        raise ValueError(f"{name} has {len(value)} entries; give one, or {players}: one per player")
+    return tuple(value)
+
+
+def entries(profile: Any, shape: Sequence[int], name: str) -> list[Any]:
+    """The entry of each player. A lone player's entry may come bare."""
+    if not is_sequence(profile):
+        raise TypeError(f"{name} is {profile!r}; give one vector per player")
+    given = list(profile)
+    if len(shape) == 1 and not (len(given) == 1 and is_sequence(given[0])):
+        return [given]
+    if len(given) != len(shape) or not all(map(is_sequence, given)):
+        raise ValueError(
+            f"{name} must hold one vector for each of the {len(shape)} players, "
+            f"of lengths {tuple(shape)}"
+        )
+    return given
+
+
+def exact_profile(profile: Any, shape: Sequence[int], name: str) -> ExactProfile:
+    """One vector of SymPy expressions per player."""
+    vectors = entries(profile, shape, name)
+    for i, (vector, n) in enumerate(zip(vectors, shape, strict=True)):
+        if len(vector) != n:
+            raise ValueError(f"{name}[{i}] has {len(vector)} entries; give {n}, one per action")
+    return tuple(tuple(exact(p, f"an entry of {name}") for p in vector) for vector in vectors)
+
+
+def exact_strategies(profile: Any, shape: Sequence[int], name: str) -> ExactProfile:
+    """An exact point of the state space, symbols allowed."""
+    strategies = []
+    for i, x in enumerate(exact_profile(profile, shape, name)):
+        total = sp.Add(*x)
+        if any(p.is_negative for p in x) or (total.is_number and abs(total - 1) > SUM_TOLERANCE):
+            raise ValueError(f"{name}[{i}] is {list(x)}; give shares >= 0 that sum to 1")
+        rescale = total.is_number and not is_identically_zero(total - 1)
+        strategies.append(tuple(p / total for p in x) if rescale else x)
+    return tuple(strategies)
+
+
+def float_profile(profile: Any, shape: Sequence[int], name: str) -> Profile:
+    """One float array per player, with actions on the last axis."""
+    arrays = []
+    for i, (entry, n) in enumerate(zip(entries(profile, shape, name), shape, strict=True)):
+        try:
+            array = np.array(entry, dtype=float)
+        except (TypeError, ValueError) as error:
+            raise ValueError(f"{name}[{i}] must be an array of numbers: {error}") from None
+        if array.shape[-1] != n:
+            raise ValueError(
+                f"{name}[{i}] has shape {array.shape}; give {n} entries, one per action"
+            )
+        arrays.append(array)
+    return tuple(arrays)
+
+
+def float_strategies(profile: Any, shape: Sequence[int], name: str) -> Profile:
+    """Float points of the state space."""
+    arrays = float_profile(profile, shape, name)
+    for i, x in enumerate(arrays):
+        valid = (x >= 0).all(axis=-1) & (abs(x.sum(axis=-1) - 1) <= SUM_TOLERANCE)
+        if not valid.all():
+            raise ValueError(
+                f"{name}[{i}] holds {x[~valid][0].tolist()}, which is off the simplex; "
+                "give shares >= 0 that sum to 1"
+            )
+    return arrays
+
+
+def holds_floats(profile: Any) -> bool:
+    """Whether nested values are numbers, with a float among them."""
+
+    def leaves(value: Any) -> list[Any]:
+        if isinstance(value, np.ndarray) and value.dtype != object:
+            return list(value.flat[:1])
+        return [leaf for v in value for leaf in leaves(v)] if is_sequence(value) else [value]
+
+    found = leaves(profile)
+    symbolic = any(getattr(p, "free_symbols", None) for p in found)
+    return not symbolic and any(isinstance(p, float | np.floating) for p in found)
+
+
+def split(stacked: NDArray[Any], shape: Sequence[int]) -> Profile:
+    """The profile in an array whose last axis lists every player's actions in turn."""
+    return tuple(np.split(stacked, list(accumulate(shape))[:-1], axis=-1))
