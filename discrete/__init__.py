@@ -1,1 +1,8 @@
-"""Learning in discrete time."""
+"""Learning in discrete time: stochastic runs, regret, and their comparison with the ODE.
+
+The public names are listed in ``__init__.pyi``, and each loads when it is first used.
+"""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -1,7 +1,7 @@
 from .analysis.analyze import analyze as analyze
 from .analysis.analyze import classify as classify
+from .analysis.continuum import Continuum as Continuum
 from .analysis.report import Analysis as Analysis
-from .analysis.rest_point import Continuum as Continuum
 from .analysis.rest_point import RestPoint as RestPoint
 from .analysis.stability import Stability as Stability
 from .checks.claims import Check as Check

@@ -1,5 +1,6 @@
 """Exact numbers and parameters: how users' values become SymPy expressions."""
 
+from collections import Counter
 from collections.abc import Iterable, Mapping
 from decimal import Decimal
 from fractions import Fraction
@@ -15,12 +16,12 @@ FLOATS = float | np.floating | sp.Float
 
 def exact(value: Any, name: str = "a value") -> sp.Expr:
     """`value` as a finite real SymPy expression without floats; `name` is for errors."""
+    if isinstance(value, sp.Rational):
+        return value
     if isinstance(value, FLOATS | Decimal) and not Decimal(str(value)).is_finite():
         raise ValueError(f"{name} is {value}; give a finite number")
     if isinstance(value, FLOATS):
         return sp.Rational(_intended(value) or _binary(value))
-    if isinstance(value, sp.Rational):
-        return value
     if isinstance(value, Rational | Decimal):
         fraction = Fraction(value)
         return sp.Rational(int(fraction.numerator), int(fraction.denominator))
@@ -60,9 +61,8 @@ def _binary(value: Any) -> Fraction:
 def parameters_of(expressions: Iterable[sp.Basic]) -> tuple[sp.Symbol, ...]:
     """The free symbols, sorted by name. Names must be unique, since `subs` goes by them."""
     symbols = sorted({s for e in expressions for s in e.free_symbols}, key=str)
-    names = [s.name for s in symbols]
-    for name in names:
-        if names.count(name) > 1:
+    for name, count in Counter(s.name for s in symbols).items():
+        if count > 1:
             raise ValueError(f"two symbols with different assumptions are named {name}; use one")
     return tuple(symbols)
 
@@ -94,15 +94,24 @@ def is_identically_zero(expr: sp.Expr) -> bool:
     """True only if the expression is proved to be 0 for every value of its symbols."""
     if expr.is_Rational:
         return bool(expr == 0)
+    # Nearly every expression that is not 0 shows it at one point, which is cheaper than algebra.
+    symbols = sorted(expr.free_symbols, key=sp.default_sort_key)
+    point = {
+        s: sp.Rational(-1 if s.is_nonpositive else 1, 7 + 2 * k) for k, s in enumerate(symbols)
+    }
+    if sign(expr.xreplace(point)) in (-1, 1):
+        return False
     numerator = sp.expand(sp.numer(sp.together(expr)))
-    if numerator == 0 or all(c.is_Rational for c in _coefficients(numerator)):
-        return bool(numerator == 0)
-    return bool(sp.simplify(numerator) == 0)
+    return bool(numerator == 0 or sp.simplify(numerator) == 0)
 
 
-def _coefficients(expanded: sp.Expr) -> list[sp.Expr]:
-    """The coefficients of a polynomial; anything else is its own coefficient."""
-    symbols = expanded.free_symbols
-    if symbols and expanded.is_polynomial(*symbols):
-        return [term.as_independent(*symbols)[0] for term in sp.Add.make_args(expanded)]
-    return [expanded]
+def sign(number: sp.Expr) -> int | None:
+    """The sign of a real number, or None if 100 digits do not show it."""
+    if not number.is_Rational:
+        try:
+            number = number.evalf(15, strict=True)
+        except sp.PrecisionExhausted:
+            return None
+        if not number.is_Float or number == 0:
+            return None
+    return int(sp.sign(number))

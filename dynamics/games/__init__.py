@@ -1,1 +1,3 @@
 """Games: payoff tables, the online setting, a catalog, and files."""
+
+from . import catalog as catalog

@@ -214,8 +214,8 @@ class Game:
 
         Examples
         --------
-        >>> dy.Game.zero_sum([[1, 2]]).payoff_jacobian([[1], [1, 0]])
-        Matrix([[0, 1, 2], [-1, 0, 0], [-2, 0, 0]])
+        >>> dy.Game.zero_sum([[1, 2]]).payoff_jacobian([[1], [1, 0]]).tolist()
+        [[0, 1, 2], [-1, 0, 0], [-2, 0, 0]]
         """
         strategies = exact_strategies(x, self.shape, "x")
         if self.is_single_population:
@@ -289,7 +289,7 @@ def expectation(table: NDArray[Any], strategies: Sequence[Any], keep: Sequence[i
     for j in others:
         x = np.asarray(strategies[j], table.dtype)
         result = (x[..., None, :] @ result.reshape(*result.shape[:-1], x.shape[-1], -1))[..., 0, :]
-    return result.reshape(*result.shape[:-1], *(table.shape[j] for j in keep))
+    return result.reshape([*result.shape[:-1], *(table.shape[j] for j in keep)])
 
 
 def _matrix(nested: Any, name: str) -> NDArray[Any]:

@@ -10,6 +10,8 @@ from numpy.typing import ArrayLike, NDArray
 from ..profiles import Floats
 from .tables import labels
 
+TIME = sp.Symbol("t", real=True)
+
 
 class Nature:
     """One player who faces the payoff vector ``v(t)``, whatever they play.
@@ -59,7 +61,7 @@ class Nature:
             self._check(sample, range(1, len(sample) + 1))
             self.bounds = self.bounds or (float(sample.min()), float(sample.max()))
 
-    def at(self, times: Sequence[Any]) -> Floats:
+    def at(self, times: Any) -> Floats:
         """The payoffs at these times or rounds, shaped ``(time, action)``.
 
         Examples
@@ -69,11 +71,28 @@ class Nature:
         """
         if not callable(self.v):
             return self.v[np.asarray(times, int) - 1]
-        payoffs = _floats([self.v(t) for t in times])
+        payoffs = _floats([self.v(t) for t in np.asarray(times).tolist()])
         if payoffs.shape != (len(times), *self.shape):
             raise ValueError(f"v({times[0]}) must return {self.shape[0]} payoffs, as v(1) does")
         self._check(payoffs, times)
         return payoffs
+
+    def float_payoffs(self, times: Any, baseline: str) -> Floats:
+        """`at`, less a baseline as in `Game.float_payoffs`.
+
+        Examples
+        --------
+        >>> dy.Nature([[1, 0], [0, 3]]).float_payoffs([1], "greatest").tolist()
+        [[-2.0, -3.0]]
+        """
+        payoffs = self.at(times)
+        if baseline != "greatest":
+            return payoffs - payoffs[:, :1] if baseline == "first" else payoffs
+        if self.bounds is None:
+            raise ValueError(
+                "losses count down from the greatest payoff; give Nature(v, bounds=...)"
+            )
+        return payoffs - self.bounds[1]
 
     def payoff_vectors(self, x: Any) -> tuple[NDArray[Any], ...]:
         """The payoffs as SymPy functions of time, for equations.
@@ -83,8 +102,7 @@ class Nature:
         >>> dy.Nature(lambda t: [t, 1]).payoff_vectors([1, 0])
         (array([v_0(t), v_1(t)], dtype=object),)
         """
-        t = sp.Symbol("t", real=True)
-        return (np.array([sp.Function(f"v_{a}", real=True)(t) for a in range(self.shape[0])]),)
+        return (np.array([sp.Function(f"v_{a}", real=True)(TIME) for a in range(self.shape[0])]),)
 
     def _check(self, payoffs: Floats, times: Sequence[Any]) -> None:
         low, high = self.bounds or (-np.inf, np.inf)

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
+import sympy as sp
 from numpy.typing import NDArray
 
 from ..exact import exact, is_rounded
@@ -72,6 +73,8 @@ def check_size(shape: Sequence[int]) -> None:
 
 def stored(table: NDArray[Any], name: str) -> tuple[NDArray[Any], bool]:
     """A table as float64 where that loses nothing, else exact; and if a float was rounded."""
+    if table.dtype == object and all(isinstance(u, sp.Rational) for u in table.flat):
+        return table.copy(), False
     if table.dtype == object and not all(map(_fits_float, table.flat)):
         cells = [exact(u, _cell(name, index)) for index, u in np.ndenumerate(table)]
         return np.array(cells, object).reshape(table.shape), any(map(is_rounded, table.flat))

@@ -1,0 +1,10 @@
+from .comparison import Comparison as Comparison
+from .comparison import compare as compare
+from .feedback import Bandit as Bandit
+from .feedback import Exact as Exact
+from .feedback import SemiBandit as SemiBandit
+from .learner import Learner as Learner
+from .mean_field import mean_flow as mean_flow
+from .runs import Runs as Runs
+from .schedules import Power as Power
+from .simulation import simulate as simulate

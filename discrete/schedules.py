@@ -1,0 +1,129 @@
+"""Schedules: a number for each round n = 1, 2, ..."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import sympy as sp
+
+from dynamics.exact import exact
+from dynamics.profiles import Floats
+
+ROUND = sp.Symbol("n", positive=True)
+
+
+class Schedule(ABC):
+    """A function of the round."""
+
+    @property
+    @abstractmethod
+    def expr(self) -> sp.Expr | None:
+        """The formula in `ROUND`, where one is known."""
+
+    @abstractmethod
+    def __call__(self, n: Any) -> Floats:
+        """The values in an array of rounds."""
+
+
+@dataclass(frozen=True, repr=False)
+class Power(Schedule):
+    """The schedule ``scale * n ** -exponent`` in round n = 1, 2, ...
+
+    Examples
+    --------
+    >>> ds.Power(2, 0.5)([1, 4, 16]).tolist()
+    [2.0, 1.0, 0.5]
+    """
+
+    scale: Any
+    exponent: Any
+
+    def __post_init__(self) -> None:
+        for name, value in ("scale", self.scale), ("exponent", self.exponent):
+            if exact(value, f"a schedule's {name}").free_symbols:
+                raise ValueError(f"a schedule's {name} is {value}; give a number")
+
+    @cached_property
+    def expr(self) -> sp.Expr:
+        """The formula in `ROUND`."""
+        return exact(self.scale) * ROUND ** -exact(self.exponent)
+
+    def __call__(self, n: Any) -> Floats:
+        """The values in an array of rounds."""
+        if self.exponent == 0:
+            return np.full(np.shape(n), float(self.scale))
+        return float(self.scale) * np.asarray(n, float) ** -float(self.exponent)
+
+    def __repr__(self) -> str:
+        return f"Power({self.scale}, {self.exponent})" if self.exponent else str(self.scale)
+
+
+@dataclass(frozen=True, repr=False)
+class Formula(Schedule):
+    """A SymPy expression in `ROUND`."""
+
+    formula: sp.Expr
+
+    @property
+    def expr(self) -> sp.Expr:
+        """The formula in `ROUND`."""
+        return self.formula
+
+    @cached_property
+    def _function(self) -> Callable[[Any], Any]:
+        return sp.lambdify(ROUND, self.formula, ["scipy", "numpy"])
+
+    def __call__(self, n: Any) -> Floats:
+        """The values in an array of rounds."""
+        with np.errstate(all="ignore"):  # the learner names a value that is not finite
+            return np.asarray(self._function(np.asarray(n, float)), float)
+
+    def __repr__(self) -> str:
+        return str(self.formula)
+
+
+@dataclass(frozen=True, repr=False)
+class Function(Schedule):
+    """Any Python function, called with one round at a time."""
+
+    function: Callable[[int], float]
+
+    @property
+    def expr(self) -> None:
+        """No formula is known."""
+
+    def __call__(self, n: Any) -> Floats:
+        """The values in an array of rounds."""
+        return np.vectorize(self.function, [float])(np.asarray(n).astype(object))
+
+    def __repr__(self) -> str:
+        return repr(self.function)
+
+
+def as_schedule(value: Any, name: str) -> Schedule:
+    """A schedule from a number, a SymPy expression in one symbol, or a function of the round."""
+    if isinstance(value, Schedule):
+        return value
+    if callable(value) and not isinstance(value, sp.Basic):
+        return Function(value)
+    expr = exact(value, name)
+    if len(expr.free_symbols) > 1:
+        raise ValueError(f"{name} is {value}; leave one symbol in it, for the round")
+    if expr.free_symbols:
+        return Formula(expr.xreplace(dict.fromkeys(expr.free_symbols, ROUND)))
+    return Power(value, 0)
+
+
+def checked(schedule: Schedule, n: Any, name: str, allowed: str) -> Floats:
+    """The schedule's values, if they are ``"positive"``, ``"at least 0"`` or ``"in [0, 1)"``."""
+    values = schedule(n)
+    valid = (values > 0 if allowed == "positive" else values >= 0) & (
+        values < (1 if allowed == "in [0, 1)" else np.inf)
+    )
+    if not valid.all():
+        k = int(valid.argmin())
+        raise ValueError(f"{name} is {values[k]} in round {n[k]}; give a finite value, {allowed}")
+    return values

@@ -1,0 +1,146 @@
+"""Ordered fields of numbers: exact rationals, and certified enclosures."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping
+from math import prod
+from typing import Any
+
+import numpy as np
+import sympy as sp
+from flint import arb, ctx, fmpq, fmpq_mat, fmpz_poly
+from numpy.typing import NDArray
+
+Array = NDArray[Any]
+DIGITS = 30  # of a number that is reported from an enclosure
+BITS = 2048  # of the enclosures that are computed with
+_BALL_FUNCTIONS = {type(sp.pi): arb.pi, type(sp.E): arb.const_e, sp.Abs: abs} | {
+    getattr(sp, name): getattr(arb, name)
+    for name in ("exp", "log", "sin", "cos", "tan", "atan", "sinh", "cosh", "tanh")
+}
+
+
+class Unknown(Exception):
+    """A field cannot hold a number, or cannot tell its sign."""
+
+
+class Field(ABC):
+    """Numbers that add, subtract, multiply and divide, among themselves and with integers."""
+
+    @abstractmethod
+    def convert(self, expr: sp.Expr) -> Any:
+        """The element that a SymPy expression stands for."""
+
+    @abstractmethod
+    def express(self, element: Any) -> sp.Expr:
+        """The SymPy expression of an element."""
+
+    @abstractmethod
+    def sign(self, element: Any) -> int:
+        """-1, 0 or 1."""
+
+    def is_zero(self, element: Any) -> bool:
+        """Whether the element is 0."""
+        return self.sign(element) == 0
+
+    def vanishes(self, array: Any) -> bool:
+        """Whether every entry is 0."""
+        return all(map(self.is_zero, np.ravel(array)))
+
+    def array(self, nested: Any) -> Array:
+        """`convert`, entry by entry."""
+        return np.frompyfunc(self.convert, 1, 1)(np.array(nested, object))
+
+    def eye(self, n: int) -> Array:
+        """The identity matrix."""
+        return np.eye(n, dtype=int).astype(object) * self.convert(sp.S.One)
+
+    def reduce_rows(self, matrix: Array) -> tuple[Array, list[int]]:
+        """The nonzero rows of the reduced echelon form, and their pivot columns."""
+        rows, pivots = matrix * self.convert(sp.S.One), []
+        for column in range(rows.shape[1]):
+            rank = len(pivots)
+            found = next(
+                (r for r in range(rank, len(rows)) if not self.is_zero(rows[r, column])), None
+            )
+            if found is not None:
+                pivot = rows[found] / rows[found, column]
+                rows[found] = rows[rank]
+                rows = rows - np.outer(rows[:, column], pivot)
+                rows[rank] = pivot
+                pivots.append(column)
+        return rows[: len(pivots)], pivots
+
+
+class Rationals(Field):
+    """FLINT's rationals."""
+
+    def convert(self, expr: sp.Expr) -> Any:
+        """The element that a SymPy expression stands for."""
+        if not expr.is_Rational:
+            raise Unknown
+        return fmpq(expr.p, expr.q)
+
+    def express(self, element: Any) -> sp.Expr:
+        """The SymPy expression of an element."""
+        return sp.Rational(int(element.numerator), int(element.denominator))
+
+    def sign(self, element: Any) -> int:
+        """-1, 0 or 1."""
+        return (element > 0) - (element < 0)
+
+    def reduce_rows(self, matrix: Array) -> tuple[Array, list[int]]:
+        """The nonzero rows of the reduced echelon form, and their pivot columns."""
+        reduced, rank = fmpq_mat(*matrix.shape, matrix.ravel().tolist()).rref()
+        rows = reduced.tolist()[:rank]
+        pivots = [next(k for k, entry in enumerate(row) if entry) for row in rows]
+        return np.array(rows, object).reshape(rank, matrix.shape[1]), pivots
+
+
+class Balls(Field):
+    """Intervals that are proved to hold a number. Compute with them inside `precision`."""
+
+    def convert(self, expr: sp.Expr) -> Any:
+        """The element that a SymPy expression stands for."""
+        return self.evaluate(expr, {})
+
+    def evaluate(self, expr: sp.Expr, values: Mapping[sp.Symbol, arb]) -> Any:
+        """An enclosure of the expression, with balls in place of its symbols."""
+        if expr.is_Rational:
+            return arb(fmpq(expr.p, expr.q))
+        if expr in values:
+            return values[expr]
+        if isinstance(expr, sp.CRootOf):  # both libraries list the real roots first, in order
+            return (
+                fmpz_poly([*map(int, expr.poly.all_coeffs()[::-1])])
+                .complex_roots()[expr.index][0]
+                .real
+            )
+        parts = [self.evaluate(part, values) for part in expr.args]
+        if expr.is_Pow:
+            return parts[0] ** (int(expr.exp) if expr.exp.is_Integer else parts[1])
+        if expr.is_Add or expr.is_Mul:
+            return sum(parts) if expr.is_Add else prod(parts)
+        if expr.func not in _BALL_FUNCTIONS:
+            raise Unknown
+        return _BALL_FUNCTIONS[expr.func](*parts)
+
+    def express(self, element: Any) -> sp.Expr:
+        """The midpoint, to 30 digits; 0 if the interval holds 0."""
+        ball = arb(element)
+        if 0 in ball or ball.is_exact():
+            return sp.S.Zero if 0 in ball else RATIONALS.express(ball.fmpq())
+        return sp.Float(RATIONALS.express(ball.mid().fmpq()), DIGITS)
+
+    def sign(self, element: Any) -> int:
+        """-1, 0 or 1."""
+        if not (element > 0 or element < 0 or element == 0):
+            raise Unknown
+        return (element > 0) - (element < 0)
+
+
+def precision(bits: int = BITS) -> Any:
+    """The context in which balls are computed."""
+    return ctx.workprec(bits)
+
+
+RATIONALS, BALLS = Rationals(), Balls()

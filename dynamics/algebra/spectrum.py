@@ -1,0 +1,126 @@
+"""Characteristic polynomials: where their roots lie, decided by signs alone, and their values.
+
+A polynomial is the list of its coefficients, highest power first.
+"""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import sympy as sp
+from flint import acb, arb, arb_mat, fmpq_mat, fmpq_poly
+
+from .fields import BALLS, DIGITS, RATIONALS, Array, Field, precision
+
+_EXACT_DEGREE = 4  # SymPy takes seconds to evaluate one complex root past this
+
+
+class Roots(NamedTuple):
+    """The roots of a polynomial that has none with a positive real part."""
+
+    zero: int
+    imaginary: int
+
+
+def characteristic(field: Field, matrix: Array) -> list[Any]:
+    """``det(t I - matrix)``."""
+    size = len(matrix)
+    if field is RATIONALS:
+        return fmpq_mat(size, size, matrix.ravel().tolist()).charpoly().coeffs()[::-1]
+    # Faddeev and LeVerrier: it divides only by integers, and keeps exact zeros exact.
+    coefficients, product = [field.convert(sp.S.One)], matrix * 0
+    for k in range(1, size + 1):
+        shifted = product + field.eye(size) * coefficients[-1]
+        if field is BALLS:
+            product[:] = (arb_mat(matrix.tolist()) * arb_mat(shifted.tolist())).tolist()
+        else:
+            product = matrix @ shifted
+        coefficients.append(-product.trace() / k)
+    return coefficients
+
+
+def left_half_plane(field: Field, polynomial: Sequence[Any]) -> Roots | None:
+    """Routh's test of a monic polynomial: None if some root has a positive real part."""
+    if any(field.sign(c) < 0 for c in polynomial):
+        return None
+    p = list(polynomial)
+    while field.is_zero(p[-1]):
+        p.pop()
+    # On the imaginary axis p is f + i g up to a power of i, and the roots of f and g interlace.
+    turned = [c * (-1) ** (k // 2) for k, c in enumerate(p)]
+    f, g = ([c * (k % 2 == parity) for k, c in enumerate(turned)][parity:] for parity in (0, 1))
+    common = _interlacing_gcd(field, f, g)
+    if common is None or not is_real_rooted(field, common):
+        return None
+    return Roots(zero=len(polynomial) - len(p), imaginary=len(common) - 1)
+
+
+def is_real_rooted(field: Field, polynomial: Sequence[Any]) -> bool:
+    """Sturm's test of a polynomial whose leading coefficient is positive."""
+    degree = len(polynomial) - 1
+    derivative = [c * (degree - k) for k, c in enumerate(polynomial[:-1])]
+    return _interlacing_gcd(field, list(polynomial), derivative) is not None
+
+
+def _interlacing_gcd(field: Field, f: list[Any], g: list[Any]) -> list[Any] | None:
+    """The gcd, if Sturm's chain loses one degree at a time with positive leading coefficients."""
+    while not field.vanishes(g):
+        if field.sign(g[0]) <= 0:
+            return None
+        rest = f
+        for _ in range(2):
+            ratio = rest[0] / g[0]
+            rest = [a - ratio * b for a, b in zip(rest[1:], [*g[1:], 0], strict=False)]
+        f, g = g, [-c for c in rest]
+    return f
+
+
+def exact_roots(polynomial: Sequence[sp.Expr]) -> list[sp.Expr] | None:
+    """The roots with multiplicity, as SymPy expressions; None where the degree is too high."""
+    t, roots = sp.Dummy(), []
+    rational = all(c.is_Rational for c in polynomial)
+    whole = sp.Poly(list(polynomial), t)
+    has_symbols = any(c.free_symbols for c in polynomial)
+    factors = sp.factor_list(sp.numer(sp.together(whole.as_expr())), t)[1] if has_symbols else None
+    for factor, power in factors or (whole.factor_list()[1] if rational else [(whole, 1)]):
+        c = sp.Poly(factor, t).all_coeffs()
+        if len(c) <= 2:
+            found = [sp.factor(-c[1] / c[0])] if len(c) == 2 else []
+        elif len(c) == 3:
+            middle, square = (
+                sp.factor(-c[1] / c[0] / 2),
+                sp.factor((c[1] ** 2 / 4 - c[0] * c[2]) / c[0] ** 2),
+            )
+            found = [middle - sp.sqrt(square), middle + sp.sqrt(square)]
+        elif not any(c[1::2]) and len(c) % 2 and (squares := exact_roots(c[::2])):
+            found = [side * sp.sqrt(square) for square in squares for side in (-1, 1)]
+        elif len(c) > _EXACT_DEGREE + 1 or not (rational or has_symbols):
+            return None
+        else:
+            found = (
+                factor.all_roots(radicals=False) if rational else sp.roots(factor, t, multiple=True)
+            )
+        roots += found * power
+    return roots if len(roots) == len(polynomial) - 1 else None
+
+
+def enclosed_roots(polynomial: Sequence[Any]) -> list[sp.Expr]:
+    """The roots of a monic polynomial of balls or rationals, to 30 digits, by real part."""
+    degree, exact = len(polynomial) - 1, not isinstance(polynomial[0], arb)
+    middle = list(polynomial) if exact else [c.mid().fmpq() for c in polynomial]
+    with precision(4 * DIGITS + 16):
+        roots = [z for z, power in fmpq_poly(middle[::-1]).complex_roots() for _ in range(power)]
+        # Ostrowski's bound on how far roots move with the coefficients holds for multiple ones too.
+        size = 2 * max(
+            (abs(arb(c)).upper().root(k).upper() for k, c in enumerate(polynomial) if k), default=0
+        )
+        drift = sum(
+            c.rad() * size ** (degree - k) for k, c in enumerate(polynomial) if not exact and k
+        )
+        error = arb(0, 4 * drift.upper().root(degree).upper()) if drift else arb(0)
+        if error.rad() > size / 10**DIGITS:
+            raise RuntimeError(f"the {degree} eigenvalues could not be enclosed to {DIGITS} digits")
+        parts = [
+            [BALLS.express(p) for p in (w.real, w.imag)]
+            for w in (z + acb(error, error) for z in roots)
+        ]
+    return [real + sp.I * imaginary for real, imaginary in sorted(parts)]

@@ -1,0 +1,221 @@
+"""The field of expressions in parameters and irrational constants, and its cases.
+
+Where the assumptions leave a sign open, the field picks one and remembers the others.
+`Symbolic.explore` reruns a computation until it has gone down every branch. So an algorithm that
+was written for numbers gives, unchanged, its answer for every value of the parameters.
+"""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import cached_property, reduce
+from math import prod
+from operator import add, mul
+from typing import Any, TypeVar
+
+import numpy as np
+import sympy as sp
+from flint import fmpq_mpoly_ctx
+
+from ..exact import sign as sign_of_number
+from .fields import RATIONALS, Field, Unknown
+from .prover import Prover
+from .ratio import Ratio
+
+T = TypeVar("T")
+Signs = frozenset[int]
+Case = dict[sp.Expr, Signs]  # the signs that each of some irreducible polynomials may have
+
+ANY = frozenset({-1, 0, 1})
+MAX_CASES = 400
+_RELATIONS = {(1,): sp.Gt, (0, 1): sp.Ge, (0,): sp.Eq, (-1, 0): sp.Le, (-1,): sp.Lt, (-1, 1): sp.Ne}
+
+
+class Symbolic(Field):
+    """Rational functions of whatever in `expressions` is not a rational number."""
+
+    def __init__(self, expressions: Iterable[sp.Expr], assumptions: Sequence[Any] = ()) -> None:
+        atoms = {atom for expr in set(expressions) for atom in _generators(expr)}
+        self.generators = sorted(atoms, key=sp.default_sort_key)
+        self.assumptions = tuple(assumptions)
+        self.ring = fmpq_mpoly_ctx.get(("g", max(len(atoms), 1)), "degrevlex")
+        self._elements = dict(zip(self.generators, map(Ratio, self.ring.gens()), strict=False))
+        self._factored: dict[str, tuple[int, list[tuple[sp.Expr, int]]]] = {}
+        self._possible: dict[tuple[Any, ...], bool] = {}
+        self._case: Case = {}
+        self._pending: list[Case] | None = None
+
+    @cached_property
+    def prover(self) -> Prover:
+        """Z3, which loads only if a sign needs it."""
+        return Prover()
+
+    def convert(self, expr: sp.Expr) -> Any:
+        """The element that a SymPy expression stands for."""
+        if expr not in self._elements:
+            if expr.is_Rational:
+                element = Ratio(self.ring.constant(RATIONALS.convert(expr)))
+            elif expr.is_Add or expr.is_Mul:
+                element = reduce(add if expr.is_Add else mul, map(self.convert, expr.args))
+            elif _root(expr) != expr:
+                element = self.convert(_root(expr)) ** expr.exp.p
+            else:
+                raise Unknown
+            self._elements[expr] = element
+        return self._elements[expr]
+
+    def express(self, element: Any) -> sp.Expr:
+        """The SymPy expression of an element, factored."""
+        element = self.convert(sp.S.One) * element
+        parts = []
+        for polynomial, power in (element.numerator, 1), (element.denominator, -1):
+            constant, factors = polynomial.factor()
+            parts.append(RATIONALS.express(constant) ** power)
+            parts += [self.polynomial(factor) ** (k * power) for factor, k in factors]
+        return sp.Mul(*parts)
+
+    def polynomial(self, polynomial: Any) -> sp.Expr:
+        """The SymPy expression of a polynomial in the generators."""
+        return sp.Add(
+            *(
+                sp.Mul(
+                    RATIONALS.express(c),
+                    *(g ** int(k) for g, k in zip(self.generators, powers, strict=False)),
+                )
+                for powers, c in polynomial.terms()
+            )
+        )
+
+    def sign(self, element: Any) -> int:
+        """-1, 0 or 1, in the case being explored."""
+        if self.is_zero(element):
+            return 0
+        element = self.convert(sp.S.One) * element
+        result = 1
+        for constant, factors in map(self._factor, (element.numerator, element.denominator)):
+            odd = [factor for factor, power in factors if power % 2]
+            result *= constant * prod(min(self._decide(f, {1}, {-1})) for f in odd)
+        return result
+
+    def is_zero(self, element: Any) -> bool:
+        """Whether the element is 0, in the case being explored."""
+        constant, factors = self._factor((self.convert(sp.S.One) * element).numerator)
+        if constant == 0 or any(self._case.get(factor) == {0} for factor, _ in factors):
+            return True
+        return any(self._decide(factor, {-1, 1}, {0}) == {0} for factor, _ in factors)
+
+    def _factor(self, polynomial: Any) -> tuple[int, list[tuple[sp.Expr, int]]]:
+        key = str(polynomial)
+        if key not in self._factored:
+            constant, factors = polynomial.factor()
+            self._factored[key] = (
+                RATIONALS.sign(constant),
+                [(self.polynomial(f), k) for f, k in factors],
+            )
+        return self._factored[key]
+
+    def _decide(self, factor: sp.Expr, *options: set[int]) -> Signs:
+        """The option that the factor's sign is in; where several are possible, the first."""
+        allowed = self._case.get(factor) or _evident_signs(factor)
+        choices = [allowed & option for option in options if allowed & option]
+        if len(choices) > 1:
+            # The case itself is possible, so its last choice is if the others are not.
+            kept = [c for c in choices[:-1] if self.is_possible(self._case | {factor: c})]
+            if not kept or self.is_possible(self._case | {factor: choices[-1]}):
+                kept.append(choices[-1])
+            if len(kept) > 1 and self._pending is None:
+                raise Unknown
+            for other in kept[1:]:
+                self._pending.append(self._case | {factor: other})  # type: ignore[union-attr]
+            self._case[factor] = kept[0]
+            return kept[0]
+        return choices[0]
+
+    def is_possible(self, case: Case, *conditions: Any) -> bool:
+        """False only if it is proved that the case and the conditions cannot hold together."""
+        key = (frozenset(case.items()), conditions)
+        if key not in self._possible:
+            claims = (*self.assumptions, *conditions, *(relation(*item) for item in case.items()))
+            self._possible[key] = not self.prover.is_impossible(*claims)
+        return self._possible[key]
+
+    def explore(self, compute: Callable[[], T], otherwise: T) -> list[tuple[Case, T]]:
+        """Disjoint cases that cover the assumptions, each with what `compute` gives there.
+
+        Past `MAX_CASES` the cases that remain get `otherwise`.
+        """
+        outcomes: list[tuple[Case, T]] = []
+        self._pending = [{}]
+        try:
+            while self._pending:
+                self._case = self._pending.pop()
+                outcome = compute() if len(outcomes) < MAX_CASES else otherwise
+                outcomes.append((self._case, outcome))
+        finally:
+            self._case, self._pending = {}, None
+        return outcomes
+
+
+def field_of(expressions: Any, assumptions: Sequence[Any] = ()) -> Field:
+    """The simplest exact field that holds all the entries of an array of expressions."""
+    entries = np.ravel(np.array(expressions, object))
+    return RATIONALS if all(e.is_Rational for e in entries) else Symbolic(entries, assumptions)
+
+
+def relation(polynomial: sp.Expr, signs: Signs) -> Any:
+    """That the polynomial has one of the signs, for the prover."""
+    return _RELATIONS[tuple(sorted(signs))](polynomial, 0, evaluate=False)
+
+
+def written(polynomial: sp.Expr, signs: Signs) -> Any:
+    """`relation` as a person writes it: ``w > l``, or ``eps < 1/4``."""
+    terms = sp.Add.make_args(polynomial)
+    left = sp.Add(*(t for t in terms if not t.could_extract_minus_sign()))
+    right = left - polynomial
+    if left.is_number:
+        left, right, signs = right, left, frozenset(-s for s in signs)
+    scale = left.as_coeff_Mul()[0] if right.is_number else 1
+    return _RELATIONS[tuple(sorted(signs))](left / scale, right / scale)
+
+
+def _root(expr: sp.Expr) -> sp.Expr:
+    """What a power with a rational exponent is a whole power of; anything else, itself."""
+    if expr.is_Pow and expr.exp.is_Rational:
+        return sp.Pow(expr.base, sp.Rational(1, expr.exp.q))
+    return expr
+
+
+def _generators(expr: sp.Expr) -> Iterator[sp.Expr]:
+    parts = (
+        expr.args if expr.is_Add or expr.is_Mul else [_root(expr)] if _root(expr) != expr else []
+    )
+    for part in parts:
+        yield from _generators(part)
+    if not (parts or expr.is_Rational):
+        yield expr
+
+
+def _evident_signs(polynomial: sp.Expr) -> Signs:
+    """The signs that are possible, as far as that shows without the prover."""
+    if polynomial.free_symbols:
+        terms = sp.Add.make_args(polynomial)
+        for sign in 1, -1:
+            if all((sign * t).is_nonnegative for t in terms):
+                return frozenset(
+                    {sign} if any((sign * t).is_positive for t in terms) else {sign, 0}
+                )
+        return ANY
+    found = sign_of_number(polynomial)
+    if found is None and not _is_zero(polynomial):
+        raise Unknown
+    return frozenset({found or 0})
+
+
+def _is_zero(number: sp.Expr) -> bool:
+    """True only if a number that is 0 to 100 digits is proved to be 0."""
+    x = sp.Dummy()
+    for root in number.atoms(sp.CRootOf):
+        if number.xreplace({root: x}).is_polynomial(x):
+            number = sp.rem(number.xreplace({root: x}), root.poly.as_expr(x), x).xreplace({x: root})
+    number = sp.expand(number)
+    if number == 0 or not number.is_algebraic:
+        return bool(number == 0 or sp.simplify(number) == 0)
+    return bool(sp.minimal_polynomial(number, x) == x)

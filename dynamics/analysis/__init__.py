@@ -1,0 +1,1 @@
+"""Rest points, continua, and proved verdicts on their stability."""

@@ -1,0 +1,143 @@
+"""The rest points of a flow: all of them, or one."""
+
+from collections.abc import Sequence
+from numbers import Integral
+from typing import Any
+
+import sympy as sp
+
+from ..algebra.prover import Prover
+from ..exact import is_identically_zero
+from ..flow import FTRL
+from ..profiles import Support
+from ..progress import progress_bar
+from .continuum import Continuum
+from .report import Analysis
+from .rest_point import RestPoint
+from .search.found import Point
+from .search.supports import Search, check_enumerable
+
+
+def analyze(
+    flow: FTRL, assume: Any = (), *, max_support: int | None = None, progress: bool | None = None
+) -> Analysis:
+    """Find every rest point of a flow, exactly, and prove what can be proved of its stability.
+
+    The rest points are the restricted equilibria of the explored game: those profiles at which
+    each player's used actions pay alike. Under a regularizer that is not steep, only the Nash
+    ones are at rest.
+
+    Parameters
+    ----------
+    flow : FTRL
+    assume : SymPy condition, or a list of them
+        What holds of the parameters beyond their symbols' assumptions, as in
+        ``[T > R, R > P, P > S]``. Conditions in the answer take it for granted.
+    max_support : int, optional
+        Look only where each player uses at most this many actions.
+    progress : bool, optional
+        Whether to show a bar; by default for long work on a terminal or in a notebook.
+
+    Raises
+    ------
+    ValueError
+        If the game has too many supports: 20,000; 5,000,000 for two players with rational
+        payoffs; 300 with parameters.
+    RuntimeError
+        If the rest points of some support cannot be described in full.
+
+    Examples
+    --------
+    >>> w, l = sp.symbols("w l", positive=True)
+    >>> flow = dy.Replicator(dy.catalog.rock_paper_scissors(w, l))
+    >>> dy.analyze(flow).rest_points[-1].stable_when
+    w > l
+    """
+    assumptions = _assumptions(flow, assume)
+    if max_support is not None and not (isinstance(max_support, Integral) and max_support > 0):
+        raise ValueError(f"max_support is {max_support!r}; give a whole number, at least 1")
+    check_enumerable(flow, max_support)
+    search = Search(flow, assumptions)
+    supports = search.supports(max_support)
+    points, continua, exceptions = [], [], {}
+    with progress_bar(len(supports), "supports", progress) as bar:
+        for support in supports:
+            isolated, continuum, exception = at_rest(search, support)
+            points += isolated
+            continua += [continuum] if continuum else []
+            exceptions |= {support: exception} if exception != sp.false else {}
+            bar.update()
+    return Analysis(flow, tuple(points), tuple(continua), exceptions, max_support)
+
+
+def at_rest(search: Search, support: Support) -> tuple[list[RestPoint], Continuum | None, Any]:
+    """A support's points that can exist, its continuum, and when it may hold more than those."""
+    flow, found = search.flow, search.on(support)
+    points = [RestPoint(flow, support, point, search.assumptions) for point in found.points]
+    continuum = found.family and Continuum(flow, support, found.family, search.assumptions)
+    if flow.parameters or not all(h.is_steep for h in flow.regularizers):
+        points = [point for point in points if point.exists_when != sp.false]
+        continuum = continuum if continuum and continuum.rests_when != sp.false else None
+    return points, continuum, found.exception
+
+
+def classify(flow: FTRL, x: Any, assume: Any = ()) -> RestPoint:
+    """The rest point at `x`, with its verdict, without a search for the others.
+
+    Parameters
+    ----------
+    flow : FTRL
+    x : profile
+        The exact strategies played, exploration included. It may lie in a continuum.
+    assume
+        As in `analyze`.
+
+    Raises
+    ------
+    ValueError
+        If `x` is not at rest.
+
+    Examples
+    --------
+    >>> dy.classify(dy.Replicator(dy.catalog.hypercycle(4)), [1 / 4] * 4).reason
+    'its Fenchel coupling never rises, and is constant on no other orbit nearby (LaSalle)'
+    """
+    assumptions = _assumptions(flow, assume)
+    z = tuple(tuple(map(flow.named, shares)) for shares in flow.chosen(x))
+    support = tuple(
+        tuple(a for a, p in enumerate(shares) if not is_identically_zero(p)) for shares in z
+    )
+    game = flow.explored_game
+    for i, (v, used) in enumerate(zip(game.payoff_vectors(z), support, strict=True)):
+        for a in used:
+            if not is_identically_zero(v[a] - v[used[0]]):
+                raise ValueError(
+                    f"x is not at rest: {game.players[i]} uses {game.actions[i][used[0]]} and "
+                    f"{game.actions[i][a]}, which pay {v[used[0]]} and {v[a]}; give an exact rest point"
+                )
+    point = RestPoint(flow, support, Point(z), assumptions)
+    if point.exists_when == sp.false:
+        raise ValueError(
+            "x is not at rest: it is off the simplex, or an unused action pays more and enters "
+            "under a regularizer that is not steep; give a rest point"
+        )
+    return point
+
+
+def _assumptions(flow: FTRL, assume: Any) -> Sequence[Any]:
+    if not isinstance(flow, FTRL):
+        raise TypeError(f"flow is {flow!r}; give a flow, such as Replicator(game)")
+    given = list(assume) if isinstance(assume, list | tuple) else [assume]
+    names = {p.name for p in flow.parameters}
+    for claim in given:
+        if not isinstance(claim, sp.logic.boolalg.Boolean | bool) or isinstance(claim, sp.Symbol):
+            raise TypeError(
+                f"assume holds {claim!r}; give SymPy conditions, such as [T > R, R > P]"
+            )
+        for unknown in {s.name for s in sp.S(claim).free_symbols} - names:
+            raise ValueError(f"assume holds {claim}, but the flow has no parameter named {unknown}")
+    exact = (sp.S(c).replace(lambda e: e.is_Float or e.is_Symbol, flow.named) for c in given)
+    assumptions = (*flow.assumptions, *exact)
+    if given and Prover().is_impossible(*assumptions):
+        raise ValueError(f"the assumptions {list(assumptions)} cannot all hold; drop one")
+    return assumptions

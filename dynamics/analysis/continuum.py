@@ -1,0 +1,172 @@
+"""A continuum of rest points."""
+
+from collections.abc import Sequence
+from functools import cached_property
+from itertools import chain, product
+from typing import Any
+
+import numpy as np
+import sympy as sp
+
+from ..algebra.linear import simplex_vertices
+from ..algebra.symbolic import field_of
+from ..exact import require_numbers
+from ..flow import FTRL
+from ..profiles import ExactProfile, Support
+from .rest_point import RestPoint
+from .search.found import Family, Point
+from .stability import Stability
+
+
+class Continuum:
+    """The rest points of one support that are not isolated in it.
+
+    Its conditions are in its `coordinates` and the parameters, and speak of the points inside the
+    support; the ends are rest points of smaller supports.
+
+    Attributes
+    ----------
+    flow : FTRL
+    support : profile of index tuples
+    dimension : int
+    equations : tuple of expressions in ``flow.x``
+        They vanish on it.
+    exists_when : Boolean
+        The condition on the parameters under which it meets its support.
+
+    Examples
+    --------
+    >>> (edge,) = dy.analyze(dy.Replicator(dy.catalog.entry_deterrence())).continua
+    >>> edge.x, edge.nash_when
+    (((1, 0), (x_1_0, 1 - x_1_0)), x_1_0 >= 1/2)
+    >>> [(when, verdict.value) for when, verdict in edge.cases]
+    [(x_1_0 > 1/2, 'neutrally stable'), (x_1_0 <= 1/2, 'unstable')]
+    """
+
+    def __init__(
+        self, flow: FTRL, support: Support, family: Family, assumptions: Sequence[Any] = ()
+    ) -> None:
+        self.flow, self.support = flow, support
+        self.dimension, self.equations, self.exists_when = (
+            family.dimension,
+            family.equations,
+            family.exists_when,
+        )
+        self._general = None
+        if family.general is not None:
+            inside = [z > 0 for z in chain(*family.general) if z.has(*chain(*flow.x))]
+            self._general = RestPoint(flow, support, Point(family.general), (*assumptions, *inside))
+
+    @property
+    def x(self) -> ExactProfile | None:
+        """Its general point, in its `coordinates`; None unless it is a polytope."""
+        return self._general and tuple(tuple(map(sp.expand, shares)) for shares in self._general.x)
+
+    @property
+    def coordinates(self) -> tuple[sp.Symbol, ...]:
+        """The shares that vary freely on a polytope; on another continuum, all that are used."""
+        if self.x is None:
+            return tuple(self.flow.x[i][a] for i, used in enumerate(self.support) for a in used)
+        return tuple(share for share in chain(*self.flow.x) if sp.Tuple(*chain(*self.x)).has(share))
+
+    @cached_property
+    def vertices(self) -> tuple[ExactProfile, ...] | None:
+        """The vertices of its closure, before `rests_when` cuts it; None unless it is a polytope."""
+        if self.x is None:
+            return None
+        require_numbers(self.flow.parameters, "listing a continuum's vertices")
+        corners = []
+        for shares, z, used in zip(
+            self.flow.x, self.flow.chosen(self.x), self.support, strict=True
+        ):
+            # The pure choices of the used actions make each equation a row that must vanish.
+            pure = [dict(zip(shares, self._played(shares, a), strict=True)) for a in used]
+            rows = [
+                [e.xreplace(values) for values in pure] for e in self.equations if e.has(*shares)
+            ]
+            field = field_of(rows)
+            found = simplex_vertices(field, field.array(rows).reshape(len(rows), len(used)))
+            mixtures = [
+                np.dot([*map(field.express, weights)], [[*p.values()] for p in pure])
+                for weights in found
+            ]
+            corners.append([tuple(map(sp.expand, mixture)) for mixture in mixtures])
+        return tuple(product(*corners))
+
+    def _played(self, shares: Sequence[sp.Symbol], action: int) -> list[sp.Expr]:
+        eps = self.flow.exploration[self.flow.x.index(shares)]
+        return [eps / len(shares) + (1 - eps) * int(a == action) for a in range(len(shares))]
+
+    def _no_gain(self, players: Sequence[int], explored: bool) -> Any:
+        """That these players' unused actions pay no more, or as much if exploration plays them."""
+        flow, conditions = self.flow, []
+        z = [
+            [p if a in used else 0 for a, p in enumerate(c)]
+            for c, used in zip(flow.chosen(flow.x), self.support, strict=True)
+        ]
+        for i, v in enumerate(flow.explored_game.payoff_vectors(z)):
+            relation = sp.Eq if flow.exploration[i] and not explored else sp.Le
+            gains = (
+                sp.factor(u - v[self.support[i][0]])
+                for b, u in enumerate(v)
+                if b not in self.support[i]
+            )
+            conditions += [relation(gain, 0) for gain in gains if i in players]
+        return sp.And(*conditions)
+
+    @cached_property
+    def rests_when(self) -> Any:
+        """Where on it the flow is at rest: everywhere, unless a regularizer is not steep."""
+        if self._general:
+            return self._general.exists_when
+        return self._no_gain(
+            [i for i, h in enumerate(self.flow.regularizers) if h.steep_when == sp.false], True
+        )
+
+    @cached_property
+    def nash_when(self) -> Any:
+        """Where on it play is a Nash equilibrium of the game given."""
+        return (
+            self._general.nash_when
+            if self._general
+            else self._no_gain(range(len(self.support)), False)
+        )
+
+    @cached_property
+    def explored_nash_when(self) -> Any:
+        """Where on it the choices are Nash in the explored game."""
+        return (
+            self._general.explored_nash_when
+            if self._general
+            else self._no_gain(range(len(self.support)), True)
+        )
+
+    @cached_property
+    def cases(self) -> tuple[tuple[Any, Stability], ...]:
+        """Disjoint parts, each with the verdict on its points."""
+        if self._general:
+            return self._general.cases
+        nash = self.explored_nash_when
+        parts = ((self.rests_when & ~nash, Stability.UNSTABLE), (nash, Stability.UNDECIDED))
+        return tuple(part for part in parts if part[0] != sp.false)
+
+    @property
+    def reason(self) -> str:
+        """Why each of `cases` holds."""
+        return (
+            self._general.reason
+            if self._general
+            else "a stable point is Nash; `classify` examines one point"
+        )
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Continuum) and (self.support, self.flow) == (
+            other.support,
+            other.flow,
+        )
+
+    def __hash__(self) -> int:
+        return hash(self.support)
+
+    def __repr__(self) -> str:
+        return f"<Continuum of dimension {self.dimension} on the support {self.support}>"

@@ -1,0 +1,84 @@
+"""Flows, rest points and continua in plain types, for JSON.
+
+Exact values and conditions are strings in SymPy's syntax. Keys that end in ``_float`` hold the
+same values as numbers, and are null where there are parameters.
+"""
+
+from typing import Any
+
+import sympy as sp
+
+from ..equations import is_readable
+from ..flow import FTRL
+from .continuum import Continuum
+from .rest_point import RestPoint
+
+
+def lists(nested: Any, convert: Any = lambda value: value) -> Any:
+    """Nested tuples as lists of converted values."""
+    if isinstance(nested, tuple | list):
+        return [lists(part, convert) for part in nested]
+    return None if nested is None else convert(nested)
+
+
+def flow(flow: FTRL) -> dict[str, Any]:
+    """The game's labels and the flow's settings; its field too, unless the game is large."""
+    game = flow.game
+    return {
+        "title": game.title,
+        "players": lists(game.players),
+        "actions": lists(game.actions),
+        "regularizers": lists(flow.regularizers, repr),
+        "exploration": lists(flow.exploration, str),
+        "speed": lists(flow.speed, str),
+        "parameters": lists(flow.parameters, str),
+        "is_rounded": flow.is_rounded,
+        "x": lists(flow.x, str),
+        "field": lists(flow.field, str) if is_readable(game) else None,
+    }
+
+
+def rest_point(point: RestPoint) -> dict[str, Any]:
+    """A point and all that is known of it."""
+    numeric = not point.flow.parameters
+    try:
+        eigenvalues = lists(point.eigenvalues, str)
+    except RuntimeError:
+        eigenvalues = None
+    spectrum = (
+        point.approximate_face_eigenvalues + point.transversal_eigenvalues if numeric else None
+    )
+    return {
+        "x": lists(point.x, str),
+        "x_float": lists(point.x, float) if numeric else None,
+        "is_nash": point.is_nash if numeric else None,
+        "is_strict": point.is_strict if numeric else None,
+        "nash_gap": str(point.nash_gap),
+        "eigenvalues": eigenvalues,
+        "eigenvalues_float": lists(spectrum, lambda z: [float(sp.re(z)), float(sp.im(z))]),
+        "kind": point.kind,
+        "stability": point.stability.value,
+        "stable_when": str(point.stable_when),
+    } | _shared(point)
+
+
+def continuum(continuum: Continuum) -> dict[str, Any]:
+    """A continuum and all that is known of it."""
+    return {
+        "dimension": continuum.dimension,
+        "equations": lists(continuum.equations, str),
+        "x": lists(continuum.x, str),
+        "vertices": None if continuum.flow.parameters else lists(continuum.vertices, str),
+        "rests_when": str(continuum.rests_when),
+    } | _shared(continuum)
+
+
+def _shared(rest: RestPoint | Continuum) -> dict[str, Any]:
+    return {
+        "support": lists(rest.support),
+        "exists_when": str(rest.exists_when),
+        "nash_when": str(rest.nash_when),
+        "explored_nash_when": str(rest.explored_nash_when),
+        "cases": [{"when": str(when), "stability": verdict.value} for when, verdict in rest.cases],
+        "reason": rest.reason,
+    }

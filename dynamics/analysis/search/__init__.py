@@ -1,0 +1,1 @@
+"""Finding the rest points, support by support."""

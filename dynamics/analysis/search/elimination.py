@@ -1,0 +1,227 @@
+"""Exact solutions of multilinear equations in an open face: multiple roots and families too."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any
+
+import sympy as sp
+
+from ...algebra.polynomials import groebner_basis, real_solutions
+from ...algebra.prover import Prover
+from ...algebra.symbolic import Symbolic, written
+
+Values = dict[sp.Symbol, sp.Expr]
+Requirements = tuple[tuple[sp.Expr, set[int]], ...]
+_NONZERO = {-1, 1}
+
+
+@dataclass(frozen=True)
+class Stratum:
+    """Where `equations` vanish and `nonzero` do not, with some unknowns `solved` in the rest."""
+
+    equations: tuple[sp.Expr, ...]
+    nonzero: tuple[sp.Expr, ...]
+    solved: Values = field(default_factory=dict)
+
+
+class Elimination:
+    """The solutions of `equations` at which `positive` are > 0 and `nonpositive` are <= 0.
+
+    Attributes
+    ----------
+    points : list
+        The isolated solutions, each with the signs that it requires of the parameters.
+    dimension : int
+        That of the solutions that are not isolated; 0 if there are none.
+    exceptions : list
+        Conditions on the parameters under which there may be more solutions.
+    """
+
+    def __init__(
+        self,
+        unknowns: Sequence[sp.Symbol],
+        equations: Sequence[sp.Expr],
+        positive: Sequence[sp.Expr],
+        nonpositive: Sequence[sp.Expr],
+        assumptions: Sequence[Any],
+    ) -> None:
+        self.unknowns, self.positive, self.nonpositive = unknowns, positive, nonpositive
+        self.assumptions = assumptions
+        self.ring = Symbolic([*unknowns, *equations, *nonpositive])
+        self.is_rational = set(self.ring.generators) <= set(unknowns)
+        self.points: list[tuple[Values, Requirements]] = []
+        self.exceptions: list[Any] = []
+        self.dimension = 0
+        whole = Stratum(tuple(equations), tuple(positive))
+        if not self._finitely_many(whole):
+            self._split(whole, tuple(nonpositive))
+        if self.dimension:
+            conditions = [*(sp.Eq(e, 0) for e in equations), *self._inequalities({})]
+            self.points = [
+                p for p in self.points if _decided(self.prover.is_isolated(p[0], conditions))
+            ]
+
+    @cached_property
+    def prover(self) -> Prover:
+        """Z3, which loads only for a family or for parameters."""
+        return Prover()
+
+    def _factors(self, expr: sp.Expr) -> list[sp.Expr]:
+        """The irreducible factors of the numerator."""
+        return [self.ring.polynomial(f) for f, _ in self.ring.convert(expr).numerator.factor()[1]]
+
+    def _inequalities(self, solved: Values) -> list[Any]:
+        return [
+            *(sp.Gt(p.xreplace(solved), 0, evaluate=False) for p in self.positive),
+            *(sp.Le(p.xreplace(solved), 0, evaluate=False) for p in self.nonpositive),
+        ]
+
+    def _is_possible(self, stratum: Stratum, *more: Any) -> bool | None:
+        return self.prover.is_possible(
+            *(sp.Eq(e, 0, evaluate=False) for e in stratum.equations),
+            *(sp.Ne(e, 0, evaluate=False) for e in stratum.nonzero),
+            *self._inequalities(stratum.solved), *self.assumptions, *more,
+        )  # fmt: skip
+
+    def _split(self, stratum: Stratum, weak: tuple[sp.Expr, ...]) -> None:
+        """Go through disjoint strata, in each of which every weak inequality is strict or a tie."""
+        if any(self.ring.convert(e).numerator == 0 for e in stratum.nonzero):
+            return
+        nonzero = tuple({f: None for e in stratum.nonzero for f in self._factors(e)})
+        equations = [e for e in stratum.equations if self.ring.convert(e).numerator != 0]
+        factored = sorted(
+            ([f for f in self._factors(e) if f not in nonzero] for e in equations), key=len
+        )
+        stratum = Stratum(
+            tuple({sp.Mul(*factors): None for factors in factored}), nonzero, stratum.solved
+        )
+        if [] not in factored:
+            for part, rest in self._parts(stratum, weak):
+                self._split(part, rest)
+
+    def _parts(self, stratum: Stratum, weak: tuple[sp.Expr, ...]) -> Iterator[tuple[Stratum, Any]]:
+        """Simpler strata that cover this one; none if it is settled here."""
+        equations, nonzero = stratum.equations, stratum.nonzero
+        free = [x for x in self.unknowns if x not in stratum.solved]
+        constant = next((e for e in equations if not e.has(*self.unknowns)), None)
+        product = next((e for e in equations if len(self._factors(e)) > 1), None)
+        linear = [(e, x) for e in equations for x in free if e.has(x) and not e.diff(x).has(x)]
+        if constant is not None:
+            if constant.free_symbols and self._is_possible(stratum) is not False:
+                self.exceptions += [written(f, frozenset({0})) for f in self._factors(constant)]
+            elif not constant.free_symbols and self.ring.is_zero(self.ring.convert(constant)):
+                yield replace(stratum, equations=_without(equations, constant)), weak
+        elif product is not None:
+            factors = self._factors(product)
+            for k, factor in enumerate(factors):
+                yield (
+                    Stratum(
+                        (factor, *_without(equations, product)),
+                        (*nonzero, *factors[:k]),
+                        stratum.solved,
+                    ),
+                    weak,
+                )
+        elif linear:
+            equation, x = min(linear, key=lambda pair: sp.count_ops(pair[0].diff(pair[1])))
+            slope, rest, others = (
+                equation.diff(x),
+                equation.xreplace({x: 0}),
+                _without(equations, equation),
+            )
+            put = {x: -rest / slope}
+            solved = {u: value.xreplace(put) for u, value in stratum.solved.items()} | put
+            reduced = (tuple(e.xreplace(put) for e in part) for part in (others, (*nonzero, slope)))
+            yield Stratum(next(reduced), next(reduced), solved), weak
+            yield Stratum((slope, rest, *others), nonzero, stratum.solved), weak
+        elif not free or (len(free) == len(equations) == 1 and not self.is_rational):
+            self._add_formulas(stratum, free)
+        elif self._finitely_many(stratum):
+            return
+        elif weak:
+            gain = weak[0].xreplace(stratum.solved)
+            yield replace(stratum, nonzero=(*nonzero, gain)), weak[1:]
+            yield replace(stratum, equations=(*equations, gain)), weak[1:]
+        elif _decided(self._is_possible(stratum)):
+            yield from ((part, ()) for part in self._family(stratum, free))
+
+    def _family(self, stratum: Stratum, free: Sequence[sp.Symbol]) -> Iterator[Stratum]:
+        """Note the dimension where the equations are independent, and yield where they are not."""
+        equations = stratum.equations
+        minors = []
+        if equations:
+            gradients = sp.Matrix(equations).jacobian(free)
+            columns = sp.utilities.iterables.subsets(range(len(free)), len(equations))
+            minors = [
+                m for c in columns if (m := sp.expand(gradients[:, list(c)].det("berkowitz")))
+            ]
+        regular = sp.Or(*(sp.Ne(m, 0) for m in minors)) if equations else sp.true
+        if len(free) > len(equations) and _decided(self._is_possible(stratum, regular)):
+            self.dimension = max(self.dimension, len(free) - len(equations))
+        elif len(equations) > 1:
+            _decided(None)
+        if equations:
+            yield replace(stratum, equations=(*equations, *minors))
+
+    def _finitely_many(self, stratum: Stratum) -> bool:
+        """Add the stratum's points, if it has finitely many complex ones."""
+        if not self.is_rational:
+            return False
+        free = [x for x in self.unknowns if x not in stratum.solved]
+        solutions = real_solutions(groebner_basis(stratum.equations, free))
+        for coordinates in solutions or ():
+            values = dict(zip(free, coordinates, strict=True))
+            if all(_sign(e.xreplace(values)) for e in stratum.nonzero):
+                self._add(values | {x: e.xreplace(values) for x, e in stratum.solved.items()}, ())
+        return solutions is not None
+
+    def _add_formulas(self, stratum: Stratum, free: Sequence[sp.Symbol]) -> None:
+        """Add the points of a stratum with no unknown left, or one in a quadratic."""
+        roots: list[tuple[Values, Requirements]] = [({}, ())]
+        if free:
+            coefficients = sp.Poly(stratum.equations[0], free[0]).all_coeffs()
+            if len(coefficients) > 3:
+                raise RuntimeError(
+                    "a rest point has no formula in square roots; substitute numbers"
+                )
+            a, b, c = coefficients
+            square = sp.factor(b * b - 4 * a * c)
+            roots = [
+                (
+                    {free[0]: (side * sp.sqrt(square) - b) / (2 * a)},
+                    ((a, _NONZERO), (square, signs)),
+                )
+                for side, signs in ((-1, {0, 1}), (1, {1}))
+            ]
+            self._split(replace(stratum, equations=(a, b * free[0] + c)), ())
+        for values, requires in roots:
+            requires += tuple((e.xreplace(values), _NONZERO) for e in stratum.nonzero)
+            if all(e.free_symbols or _sign(e) in signs for e, signs in requires):
+                self._add(
+                    values | {x: e.xreplace(values) for x, e in stratum.solved.items()}, requires
+                )
+
+    def _add(self, values: Values, requires: Requirements) -> None:
+        limits = [*((p, {1}) for p in self.positive), *((p, {-1, 0}) for p in self.nonpositive)]
+        if all((e := p.xreplace(values)).free_symbols or _sign(e) in signs for p, signs in limits):
+            tidied = {
+                x: sp.factor(e) if e.free_symbols else sp.expand(sp.radsimp(e))
+                for x, e in values.items()
+            }
+            self.points.append((tidied, requires))
+
+
+def _without(items: Sequence[sp.Expr], item: sp.Expr) -> tuple[sp.Expr, ...]:
+    return tuple(other for other in items if other != item)
+
+
+def _sign(number: sp.Expr) -> int:
+    field = Symbolic([number])
+    return field.sign(field.convert(number))
+
+
+def _decided(answer: bool | None) -> bool:
+    if answer is None:
+        raise RuntimeError("a family of rest points is too intricate to describe")
+    return answer

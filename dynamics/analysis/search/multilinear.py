@@ -1,0 +1,126 @@
+"""Supports on which three or more players mix, so that indifference is a multilinear system."""
+
+from collections.abc import Sequence
+from fractions import Fraction
+from typing import Any
+
+import numpy as np
+import sympy as sp
+
+from ...algebra.fields import BALLS, BITS, RATIONALS, Array, Field, precision
+from ...algebra.linear import cone_point
+from ...flow import FTRL
+from ...games.game import expectation
+from ...profiles import Support
+from .elimination import Elimination
+from .found import Family, Found, Point
+from .subdivision import certified_roots
+
+
+def solve_multilinear(
+    flow: FTRL, field: Field, tables: Array, support: Support, assumptions: Sequence[Any]
+) -> Found:
+    """The points and the family at rest on this support."""
+    game, shape = flow.explored_game, tuple(map(len, support))
+    owners = [i for i, used in enumerate(support) for _ in used[1:]]
+
+    def gains(source: Array) -> Array:
+        blocks = [table[np.ix_(*support)] for table in source]
+        rows = (
+            b.take([a], i) - b.take([0], i)
+            for i, b in enumerate(blocks)
+            for a in range(1, shape[i])
+        )
+        return np.array([np.broadcast_to(row, shape) for row in rows])
+
+    if not game.parameters:
+        equations = gains(tables)
+        # An action that beats another somewhere and loses nowhere is never as good inside the face.
+        if any(_is_one_signed(field, e) for e in equations):
+            return Found()
+        with precision():
+            balls = (
+                equations * BALLS.convert(sp.S.One)
+                if field is RATIONALS
+                else BALLS.array(gains(game.payoffs))
+            )
+            roots = certified_roots(balls, owners)
+            # Three players with four unknowns have roots that square roots express.
+            if roots == [] or (roots and (len(owners) > 4 or len(set(owners)) > 3)):
+                points = [_point(flow, support, root) for root in roots]
+                if None not in points:
+                    return Found([point for point in points if point])
+        if _no_joint_indifference(field, equations, owners):
+            return Found()
+    return _eliminated(flow, support, assumptions)
+
+
+def _is_one_signed(field: Field, equation: Array) -> bool:
+    return set(map(field.sign, equation.flat)) - {0} in ({1}, {-1})
+
+
+def _no_joint_indifference(field: Field, equations: Array, owners: Sequence[int]) -> bool:
+    """Whether not even correlated play of all profiles leaves everyone indifferent."""
+    shape, size = equations.shape[1:], equations[0].size
+    corners = np.indices(shape).astype(object)
+    rows = [
+        (e * (corners[i] == c).astype(object)).ravel()
+        for e, i in zip(equations, owners, strict=True)
+        for c in range(shape[i])
+    ]
+    return cone_point(field, size, zero=rows, positive=field.eye(size)) is None
+
+
+def _point(flow: FTRL, support: Support, root: Sequence[Array]) -> Point | None:
+    """The root, exact if it is rational; None if an unused action's tie needs exact algebra."""
+    game = flow.explored_game
+    balls = [BALLS.array([sp.S.Zero] * n) for n in game.shape]
+    for shares, used, part in zip(balls, support, root, strict=True):
+        shares[list(used)] = part
+    guess = tuple(tuple(map(_simple_fraction, shares)) for shares in balls)
+    if all(sum(z) == 1 for z in guess):
+        v = game.payoff_vectors(guess)
+        if all(v[i][a] == v[i][used[0]] for i, used in enumerate(support) for a in used):
+            return Point(guess)
+    for i, (table, used) in enumerate(zip(BALLS.array(game.payoffs), support, strict=True)):
+        payoffs = expectation(table, balls, [i])
+        if any(b not in used and 0 in u - payoffs[used[0]] for b, u in enumerate(payoffs)):
+            return None
+    return Point(tuple(tuple(map(BALLS.express, shares)) for shares in balls), tuple(balls))
+
+
+def _simple_fraction(ball: Any) -> sp.Rational:
+    middle = ball.mid().fmpq()
+    return sp.Rational(Fraction(int(middle.p), int(middle.q)).limit_denominator(2 ** (BITS // 8)))
+
+
+def _eliminated(flow: FTRL, support: Support, assumptions: Sequence[Any]) -> Found:
+    game = flow.explored_game
+    unknowns = {(i, a): sp.Dummy(real=True) for i, used in enumerate(support) for a in used[:-1]}
+    z = [[unknowns.get((i, a), sp.S.Zero) for a in range(n)] for i, n in enumerate(game.shape)]
+    for shares, used in zip(z, support, strict=True):
+        shares[used[-1]] = 1 - sp.Add(*shares)
+    equations, nonpositive = [], []
+    for v, used, h in zip(game.payoff_vectors(z), support, flow.regularizers, strict=True):
+        for a, gain in enumerate(map(sp.expand, v - v[used[-1]])):
+            if gain and a in used:
+                equations.append(gain)
+            elif gain and h.steep_when == sp.false:
+                nonpositive.append(gain)
+    positive = [z[i][a] for i, used in enumerate(support) for a in used if len(used) > 1]
+    try:
+        solved = Elimination(list(unknowns.values()), equations, positive, nonpositive, assumptions)
+    except RuntimeError as error:
+        raise RuntimeError(f"on the support {support}, {error}") from None
+
+    points = [
+        Point(
+            tuple(tuple(share.xreplace(values) for share in shares) for shares in z),
+            requires=requires,
+        )
+        for values, requires in solved.points
+    ]
+    in_x = {u: flow.chosen(flow.x)[i][a] for (i, a), u in unknowns.items()}
+    shown = tuple(sp.factor(e.xreplace(in_x)).as_coeff_Mul()[1] for e in equations)
+    family = Family(solved.dimension, shown) if solved.dimension else None
+    return Found(points, family, sp.Or(*solved.exceptions))

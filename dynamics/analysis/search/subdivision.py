@@ -1,0 +1,137 @@
+"""Certified roots of the multilinear indifference equations, where all of them are simple.
+
+An equation is an array over the support's pure profiles. Cells of the face are discarded by
+linear certificates, whose rounding errors are bounded. In each cell that survives, Krawczyk's
+test in ball arithmetic proves that there is exactly one root.
+"""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+from flint import arb, arb_mat
+from scipy.optimize import nnls
+
+from ...algebra.fields import BITS, Array
+from ...games.game import expectation
+from ...profiles import Floats
+
+_CELL, _BOX = 2.0**-20, 2.0**-16  # the widths at which a cell is kept, and a root is alone
+_MAX_CELLS = 50_000
+_ULP = 2.0**-52
+
+
+def certified_roots(equations: Array, owners: Sequence[int]) -> list[list[Array]] | None:
+    """Enclosures of all the roots in the open face, or None if the system may be degenerate.
+
+    `equations` holds balls, and ``owners[e]`` is the player whose indifference equation e states.
+    """
+    equations = np.array([e / (max(abs(u).upper() for u in e.flat) or 1) for e in equations])
+    roots: list[list[Array]] = []
+    for cell in _surviving_cells(equations.astype(float), owners):
+        if cell is None:
+            return None
+        if not any(_is_near(cell, root) for root in roots):
+            root = _krawczyk(equations, [vertices.mean(axis=0) for vertices in cell])
+            if root is None or not _is_near(cell, root) or any(_overlap(root, r) for r in roots):
+                return None
+            roots.append(root)
+    signs = [[(share > 0) - (share < 0) for share in np.concatenate(root)] for root in roots]
+    if any(min(s) == 0 for s in signs):
+        return None
+    return [root for root, s in zip(roots, signs, strict=True) if min(s) > 0]
+
+
+def _surviving_cells(equations: Floats, owners: Sequence[int]) -> Iterator[list[Floats] | None]:
+    """Tiny products of simplices, as each player's vertices; None if there are too many."""
+    shape = equations.shape[1:]
+    # At a root an equation also holds given any one vertex of its owner, on which it does not
+    # depend. So a root's product weights on the cell's corners make all these rows vanish.
+    corners = np.indices(shape).reshape(len(shape), -1)
+    pairs = [(e, corners[i] == c) for e, i in enumerate(owners) for c in range(shape[i])]
+    source, mask = map(np.array, zip(*pairs, strict=True))
+    stack = [(equations, [np.eye(n) for n in shape], 0)]
+    for _ in range(_MAX_CELLS):
+        if not stack:
+            return
+        values, cell, depth = stack.pop()
+        if _is_empty(values.reshape(len(values), -1)[source] * mask, depth):
+            continue
+        lengths = [np.square(v[:, None] - v).sum(axis=-1) for v in cell]
+        i = int(np.argmax([edges.max() for edges in lengths]))
+        if lengths[i].max() < _CELL**2:
+            yield cell
+            continue
+        ends = np.unravel_index(lengths[i].argmax(), lengths[i].shape)
+        for end in ends:
+            half, vertices = values.copy(), cell[i].copy()
+            for array in np.moveaxis(half, i + 1, 0), vertices:
+                array[end] = (array[ends[0]] + array[ends[1]]) / 2
+            stack.append((half, [*cell[:i], vertices, *cell[i + 1 :]], depth + 1))
+    yield None
+
+
+def _is_empty(rows: Floats, depth: int) -> bool:
+    """Whether a combination of the rows is proved positive at every corner."""
+    scale = np.maximum(abs(rows).max(axis=1), _ULP)
+    system = np.vstack([rows / scale[:, None], np.ones(rows.shape[1])])
+    try:
+        weights, _ = nnls(system, np.eye(len(system))[-1])
+    except RuntimeError:  # no certificate, which is safe
+        return False
+    combination = (system @ weights)[:-1] / scale
+    # Entries are at most 1, and each halving and each term of the product rounds them once.
+    return bool(
+        (combination @ rows).min() > (depth + len(rows) + 4) * _ULP * abs(combination).sum()
+    )
+
+
+def _krawczyk(equations: Array, start: Sequence[Floats]) -> list[Array] | None:
+    """A tight enclosure of a root near `start` that is the only one within `_BOX` of itself."""
+    ends = np.cumsum([len(shares) - 1 for shares in start])[:-1]
+
+    def profile(x: arb_mat) -> list[Array]:
+        return [
+            np.append(part, 1 - part.sum(initial=arb(0)))
+            for part in np.split(np.array(x.entries()), ends)
+        ]
+
+    def value(x: arb_mat) -> arb_mat:
+        return arb_mat([[expectation(e, profile(x), []).item()] for e in equations])
+
+    def jacobian(x: arb_mat) -> arb_mat:
+        gradients = [
+            [expectation(e, profile(x), [j]) for j in range(len(start))] for e in equations
+        ]
+        return arb_mat([[entry for g in row for entry in g[:-1] - g[-1]] for row in gradients])
+
+    x = arb_mat([[share] for shares in start for share in shares[:-1].tolist()])
+    size = x.nrows()
+    try:
+        for _ in range(BITS.bit_length() - 2):  # each step doubles the correct digits
+            inverse = jacobian(x).inv().mid()
+            x = (x - inverse * value(x)).mid()
+    except ZeroDivisionError:
+        return None
+    box = x + arb_mat([[arb(0, 2 * _BOX)]] * size)
+    contraction = arb_mat(np.eye(size).tolist()) - inverse * jacobian(box)
+    step = inverse * value(x)
+    # Newton's map halves distances in the box, so its one fixed point is within twice a step.
+    reach = 2 * max(abs(s).upper() for s in step.entries())
+    if not (
+        all(sum(map(abs, row)) < 0.5 for row in contraction.tolist())
+        and reach < arb(2) ** (-BITS * 3 // 4)
+    ):
+        return None
+    return profile(x + arb_mat([[arb(0, reach)]] * size))
+
+
+def _is_near(cell: Sequence[Floats], root: Sequence[Array]) -> bool:
+    return all(
+        abs(v - shares.astype(float)).max() < _BOX for v, shares in zip(cell, root, strict=True)
+    )
+
+
+def _overlap(first: Sequence[Array], second: Sequence[Array]) -> bool:
+    return all(
+        a.overlaps(b) for a, b in zip(np.concatenate(first), np.concatenate(second), strict=True)
+    )

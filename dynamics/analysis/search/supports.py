@@ -1,0 +1,82 @@
+"""The supports of a flow's state space, and what is at rest on each."""
+
+from collections.abc import Sequence
+from itertools import combinations, product
+from math import comb, prod
+from typing import Any
+
+import numpy as np
+import sympy as sp
+
+from ...algebra.fields import RATIONALS, Unknown
+from ...algebra.symbolic import field_of
+from ...flow import FTRL
+from ...profiles import Support
+from .candidates import bimatrix_supports
+from .found import Found
+from .multilinear import solve_multilinear
+from .polytopes import solve_linear
+
+MAX_SUPPORTS = 20_000
+MAX_SUPPORTS_OF_TWO = 5_000_000  # of two players with rational payoffs, where minors sift them
+MAX_SUPPORTS_IN_PARAMETERS = 300
+
+
+class Search:
+    """Rest points are the restricted equilibria of the explored game: solve for each support's."""
+
+    def __init__(self, flow: FTRL, assumptions: Sequence[Any] = ()) -> None:
+        self.flow, self.assumptions = flow, assumptions
+        payoffs = flow.explored_game.payoffs
+        self.field = field_of(payoffs, assumptions)
+        self.tables = self.field.array(payoffs)
+
+    def supports(self, max_support: int | None = None) -> list[Support]:
+        """Those that may hold a rest point, by size and then in order."""
+        shape = self.flow.game.shape
+        if self.field is RATIONALS and len(shape) == 2 and max_support is None:
+            found = list(bimatrix_supports(*self.tables))
+        else:
+            sizes = [range(1, min(n, max_support or n) + 1) for n in shape]
+            options = [
+                [s for k in ks for s in combinations(range(n), k)]
+                for n, ks in zip(shape, sizes, strict=True)
+            ]
+            found = list(product(*options))  # type: ignore[arg-type]
+        return sorted(found, key=lambda support: (sum(map(len, support)), support))
+
+    def on(self, support: Support) -> Found:
+        """The points and the family whose choices have exactly this support."""
+        flow = self.flow
+        try:
+            mixing = sum(len(used) > 1 for used in support)
+            # A third player's best replies are bilinear in two who mix.
+            curved = (
+                len(support) > 2
+                and mixing == 2
+                and any(h.steep_when == sp.false for h in flow.regularizers)
+            )
+            if mixing > 2 or curved:
+                return solve_multilinear(flow, self.field, self.tables, support, self.assumptions)
+            return solve_linear(flow, self.field, self.tables, support)
+        except Unknown:
+            raise RuntimeError(
+                f"on the support {support}, the sign of a number is undecided"
+            ) from None
+
+
+def check_enumerable(flow: FTRL, max_support: int | None) -> None:
+    """Refuse a game with too many supports, before any work."""
+    game = flow.finite_game("an analysis")
+    count = prod(
+        sum(comb(n, k) for k in range(1, min(n, max_support or n) + 1)) for n in game.shape
+    )
+    limit = MAX_SUPPORTS_IN_PARAMETERS if flow.parameters else MAX_SUPPORTS
+    if limit < count <= MAX_SUPPORTS_OF_TWO and len(game.shape) == 2 and max_support is None:
+        rational = all(u.is_Rational for u in np.ravel(flow.explored_game.payoffs))
+        limit = MAX_SUPPORTS_OF_TWO if rational and not flow.parameters else limit
+    if count > limit:
+        raise ValueError(
+            f"the game has {sp.Float(count, 3)} supports, over the limit of {limit:,}; bound their "
+            "size with max_support (--max-support), or examine one point with classify"
+        )

@@ -1,0 +1,193 @@
+"""A rest point as the stability tests see it: the payoffs near it, in one ordered field.
+
+Exploration is a change of game, so all is in the choices z and the explored game. A *direction*
+``(i, a)`` moves player i's weight from their first used action to a. It is *free* if a is used
+too, and a *tie* if a is an unused best reply, which can only gain weight.
+"""
+
+from collections.abc import Iterator, Sequence
+from functools import cached_property, lru_cache
+from typing import Any
+
+import numpy as np
+import sympy as sp
+
+from ..algebra.fields import BALLS, Array, Field, Unknown
+from ..algebra.linear import subsets
+from ..algebra.spectrum import Roots, characteristic, left_half_plane
+from ..flow import FTRL
+from ..games.game import Game, expectation
+from ..profiles import Support
+from ..regularizers.kernels import SHARE
+from .search.found import Point
+
+Direction = tuple[int, int]
+Term = tuple[
+    int, tuple[int, ...], Any
+]  # in the gain along a direction: a monomial, its coefficient
+
+_MAX_TIES = 8  # the subfaces of more are too many to try
+
+
+@lru_cache(maxsize=8)
+def _tables(game: Game, field: Field) -> Array:
+    return field.array(game.payoffs)
+
+
+class Site:
+    """A point of a flow. Whatever needs a sign that the field cannot tell raises `Unknown`."""
+
+    def __init__(self, flow: FTRL, support: Support, point: Point, field: Field) -> None:
+        self.flow, self.support, self.point, self.field = flow, support, point, field
+        self.tables = _tables(flow.explored_game, field)
+        self.z = point.enclosure or [field.array(shares) for shares in point.z]
+
+    @cached_property
+    def gains(self) -> dict[Direction, Any]:
+        """What each action pays more than its player's first used one."""
+        seated, gains = [self.z[j] for j in self.flow.game.seats], {}
+        for i, (table, used) in enumerate(zip(self.tables, self.support, strict=True)):
+            v = expectation(table, seated, [i])
+            gains |= {(i, a): u - v[used[0]] for a, u in enumerate(v) if a != used[0]}
+        return gains
+
+    @cached_property
+    def invasion(self) -> dict[Direction, Any]:
+        """The gains of the unused actions."""
+        return {(i, b): d for (i, b), d in self.gains.items() if b not in self.support[i]}
+
+    @cached_property
+    def free(self) -> list[Direction]:
+        """The directions within the point's face."""
+        return [(i, a) for i, used in enumerate(self.support) for a in used[1:]]
+
+    @cached_property
+    def ties(self) -> list[Direction]:
+        """The unused actions that pay as much as the used ones."""
+        return [direction for direction, d in self.invasion.items() if self.field.is_zero(d)]
+
+    @cached_property
+    def directions(self) -> list[Direction]:
+        """The free directions, then the ties. Matrices and terms are indexed by this list."""
+        return self.free + self.ties
+
+    def is_free(self, k: int) -> bool:
+        """Whether direction k is free."""
+        return k < len(self.free)
+
+    def subfaces(self) -> Iterator[list[int]]:
+        """The free directions with each set of ties."""
+        if len(self.ties) > _MAX_TIES:
+            raise Unknown
+        free = range(len(self.free))
+        return ([*free, *ties] for ties in subsets(range(len(free), len(self.directions))))
+
+    def _expansion(self, directions: Sequence[Direction]) -> list[Term]:
+        """The gains along the directions, as polynomials in the moves along them."""
+        seats, terms = self.flow.game.seats, []
+        own = [[k for k, (j, _) in enumerate(directions) if j == i] for i in range(len(self.z))]
+        for i, table in enumerate(self.tables):
+            for axis, j in enumerate(seats if own[i] else ()):
+                table = np.moveaxis(table, axis, -1)
+                moves = (
+                    table[..., [directions[k][1] for k in own[j]]] - table[..., self.support[j][:1]]
+                )
+                if axis != i:
+                    moves = np.concatenate([table @ self.z[j][:, None], moves], axis=-1)
+                table = np.moveaxis(moves, -1, axis)
+            for index, coefficient in np.ndenumerate(table) if own[i] else ():
+                moved = (
+                    own[j][p - 1]
+                    for axis, (j, p) in enumerate(zip(seats, index, strict=True))
+                    if p and axis != i
+                )
+                terms.append((own[i][index[i]], tuple(moved), coefficient))
+        return [term for term in terms if term[1]]
+
+    def _matrix(self, terms: Sequence[Term], size: int) -> Array:
+        matrix = self.field.eye(size) * 0
+        for row, monomial, coefficient in terms:
+            if len(monomial) == 1:
+                matrix[row, monomial[0]] = coefficient
+        return matrix
+
+    @cached_property
+    def terms(self) -> list[Term]:
+        """The nonzero terms of the gains along `directions`."""
+        return [
+            term for term in self._expansion(self.directions) if not self.field.is_zero(term[2])
+        ]
+
+    @cached_property
+    def payoff_slopes(self) -> Array:
+        """The linear part of `terms`, as a matrix."""
+        return self._matrix(self._expansion(self.directions), len(self.directions))
+
+    @cached_property
+    def face_polynomial(self) -> list[Any]:
+        """The characteristic polynomial of ``blockdiag(diag g - g g'/sum g) Dv`` on the face."""
+        field, size = self.field, len(self.free)
+        response = field.eye(size) * 0
+        for i, used in enumerate(self.support):
+            if len(used) > 1:
+                g, own = (
+                    np.array([self._weight(i, a) for a in used]),
+                    [k for k, d in enumerate(self.free) if d[0] == i],
+                )
+                block = field.eye(len(own)) * g[1:] - np.outer(g[1:], g[1:]) / g.sum()
+                response[np.ix_(own, own)] = block * field.convert(self.flow.speed[i])
+        return characteristic(field, response @ self._matrix(self._expansion(self.free), size))
+
+    def _weight(self, i: int, a: int) -> Any:
+        regularizer = self.flow.regularizers[i]
+        if self.field is BALLS:
+            return BALLS.evaluate(regularizer.weight(SHARE), {SHARE: self.z[i][a]})
+        return self.field.convert(regularizer.weight(self.point.z[i][a]))
+
+    @cached_property
+    def face_roots(self) -> Roots | None:
+        """The face eigenvalues on the imaginary axis; None if one lies to the right of it."""
+        return left_half_plane(self.field, self.face_polynomial)
+
+    def holds(self, condition: Any) -> bool:
+        """Whether a relation among the parameters holds."""
+        if not condition.is_Relational:
+            return bool(condition)
+        return bool(
+            condition.func(self.field.sign(self.field.convert(condition.lhs - condition.rhs)), 0)
+        )
+
+    def is_steep(self, player: int | None = None) -> bool:
+        """Whether a player's regularizer is steep; by default, everyone's."""
+        regularizers = (
+            self.flow.regularizers if player is None else [self.flow.regularizers[player]]
+        )
+        return all(self.holds(h.steep_when) for h in regularizers)
+
+    @property
+    def is_entropic(self) -> bool:
+        """Whether every player's regularizer is the entropy."""
+        keys = [h.key for h in self.flow.regularizers]
+        return all(not isinstance(q, sp.Lambda) and self.holds(sp.Eq(q, 1)) for q in keys)
+
+    @property
+    def is_tame(self) -> bool:
+        """Whether ``theta(0)`` is finite wherever an action is unused.
+
+        Otherwise an unused share fades so slowly that it can push a neutral point away.
+        """
+        return all(self.holds(self.flow.regularizers[i].bounded_when) for i, _ in self.invasion)
+
+    @property
+    def is_population(self) -> bool:
+        """Whether the game is one population's."""
+        return self.flow.explored_game.is_single_population
+
+    def label(self, direction: Direction) -> str:
+        """An action's name, for a reason."""
+        (i, a), game = direction, self.flow.game
+        return (
+            game.actions[i][a]
+            if len(game.players) == 1
+            else f"{game.players[i]}'s {game.actions[i][a]}"
+        )

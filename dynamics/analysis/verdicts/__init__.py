@@ -1,0 +1,41 @@
+"""The stability tests, in the order in which they are tried.
+
+A test takes a `Site` and gives a `Verdict`, or None where its theorem does not apply. It may
+assume that `invasion` gave none, so that the point is Nash. Actions that pay strictly less die
+out nearby, so the tests after the first work among the best replies alone.
+"""
+
+from contextlib import suppress
+
+from ...algebra.fields import BALLS, Unknown
+from ..site import Site
+from ..stability import Stability, Verdict
+from . import escape, linearisation, lyapunov
+
+LINEAR = (linearisation.growing_mode, linearisation.sink)
+NONLINEAR = (
+    lyapunov.fenchel_coupling,
+    lyapunov.rescaled_columns,
+    linearisation.three_strategy_centre,
+    lyapunov.weighted_ties,
+    escape.potential,
+    linearisation.attracting_continuum,
+    linearisation.centre_manifold,
+    escape.growing_product,
+    escape.drift,
+)
+UNDECIDED = Verdict(Stability.UNDECIDED, "linearisation is inconclusive, and no other test applies")
+
+
+def judge(site: Site) -> Verdict:
+    """The first verdict that a test proves."""
+    try:
+        verdict = linearisation.invasion(site)
+    except Unknown:
+        return UNDECIDED
+    # The nonlinear tests rest on equalities, which enclosures cannot show.
+    for test in LINEAR + (() if site.field is BALLS else NONLINEAR):
+        if verdict is None or verdict.stability == Stability.UNDECIDED:
+            with suppress(Unknown):
+                verdict = test(site) or verdict
+    return verdict or UNDECIDED

@@ -1,0 +1,99 @@
+"""Whether a point attracts, once a function that never rises has shown it to be stable."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import sympy as sp
+
+from ...algebra.fields import RATIONALS, Array
+from ...algebra.linear import cone_point, null_space
+from ...algebra.prover import Prover
+from ..site import Site
+from ..stability import Stability, Verdict
+
+_NEARBY = sp.Rational(1, 1000)  # of the smallest used share; any radius gives a proof
+
+
+def attraction(site: Site, name: str, form: Array | None) -> Verdict:
+    """The verdict, given a population's quadratic `form` of the derivative, or several players."""
+    free = len(site.free)
+    level = form is None or site.field.vanishes((form + form.T)[:free, :free])
+    if free and level and (not site.ties or site.is_steep()):
+        return Verdict(
+            Stability.NEUTRALLY_STABLE, f"{name} is conserved on its face, and never rises"
+        )
+    if any(_rests_along(site, face) for face in site.subfaces()):
+        return Verdict(
+            Stability.NEUTRALLY_STABLE, f"{name} never rises, and other rest points lie next to it"
+        )
+    if form is not None and site.field is RATIONALS and (not site.ties or site.is_steep()):
+        trapped = [_stays_level(site, form, face) for face in site.subfaces()]
+        if True in trapped:
+            return Verdict(
+                Stability.NEUTRALLY_STABLE,
+                f"{name} never rises, and is constant on orbits next to it",
+            )
+        if None not in trapped:
+            reason = f"{name} never rises, and is constant on no other orbit nearby (LaSalle)"
+            return Verdict(Stability.ASYMPTOTICALLY_STABLE, reason)
+    return Verdict(
+        Stability.UNDECIDED, f"it is stable, as {name} never rises; whether it attracts is open"
+    )
+
+
+def _rests_along(site: Site, face: Sequence[int]) -> bool:
+    """Whether a ray of rest points leaves the point inside this subface."""
+    field, M = site.field, site.payoff_slopes
+    # Under a regularizer that is not steep, the ties left out must not gain along the ray.
+    watched = [
+        k for k, (i, _) in enumerate(site.directions) if k not in face and not site.is_steep(i)
+    ]
+    if not face or any(
+        len(m) > 1 and set(m) <= set(face) and row in (*face, *watched) for row, m, _ in site.terms
+    ):
+        return False
+    unit = field.eye(len(face))
+    limits = {"zero": M[np.ix_(face, face)], "nonnegative": -M[np.ix_(watched, face)]}
+    ties = (
+        [unit[len(site.free) :]] if len(face) > len(site.free) else [[u] for u in (*unit, *-unit)]
+    )
+    return any(cone_point(field, len(face), positive=rows, **limits) is not None for rows in ties)
+
+
+def _stays_level(site: Site, form: Array, face: Sequence[int]) -> bool | None:
+    """Whether other orbits near the point, inside this subface, keep the derivative at 0.
+
+    The derivative is 0 on a flat. An orbit stays in that only where the flat's equations and all
+    their derivatives along the flow vanish.
+    """
+    flow, symmetric = site.flow, (form + form.T)[np.ix_(face, face)]
+    basis = null_space(RATIONALS, symmetric)
+    if not basis.size:
+        return False
+    (x,), (p,), first = flow.x, flow.played(site.point.z), site.support[0][0]
+    actions = [site.directions[k][1] for k in face]
+    t = sp.symbols(f"t:{basis.shape[1]}", real=True, cls=sp.Dummy)
+    moves = sp.Matrix(np.frompyfunc(RATIONALS.express, 1, 1)(basis)) * sp.Matrix(t)
+    flat = dict(zip(x, p, strict=True)) | {
+        x[a]: p[a] + m for a, m in zip(actions, moves, strict=True)
+    }
+    flat[x[first]] -= sum(moves)
+    radius = min(z for z in site.point.z[0] if z) * (1 - flow.exploration[0]) * _NEARBY
+    nearby = [side * m < radius for m in moves for side in (1, -1)]
+    nearby += [m > 0 for m in moves[len(site.free) :]] or [sp.Or(*(sp.Ne(s, 0) for s in t))]
+
+    rows = RATIONALS.reduce_rows(symmetric)[0]
+    equations = [
+        sum(RATIONALS.express(c) * x[a] for c, a in zip(row, actions, strict=True)) for row in rows
+    ]
+    prover, vanishing = Prover(), []
+    if prover.is_impossible(*nearby):
+        return False
+    for _ in range(len(t) + 1):
+        equations = [flow.chain_rule(e, (tuple(sorted([first, *actions])),)) for e in equations]
+        vanishing += [v for e in equations if (v := sp.factor(e.xreplace(flat))) != 0]
+        if not vanishing:
+            return True
+        if prover.is_impossible(*nearby, *(sp.Eq(v, 0) for v in vanishing)):
+            return False
+    return None

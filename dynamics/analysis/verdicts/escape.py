@@ -1,0 +1,126 @@
+"""Tests with a function that rises along orbits, which mostly prove that they leave."""
+
+from collections.abc import Sequence
+from itertools import combinations
+
+import numpy as np
+import sympy as sp
+
+from ...algebra.linear import cone_point, greatest_sign
+from ..site import Site
+from ..stability import Stability, Verdict
+from .lyapunov import monomials
+
+
+def potential(site: Site) -> Verdict | None:
+    """A weighted potential of the game among some of the best replies rises off the rest points.
+
+    So the point is unstable if it is no local maximum, and attracts if it is a strict one.
+    """
+    field = site.field
+    for face in site.subfaces():
+        coefficients = _potential(site, face)
+        if not coefficients:
+            continue
+        form = field.eye(len(site.directions)) * 0
+        for monomial, coefficient in coefficients.items():
+            if len(monomial) == 2:
+                form[monomial] = coefficient
+        sign = greatest_sign(field, form[np.ix_(face, face)], [*map(site.is_free, face)])
+        # A product of several players' moves decides alone if no other monomial divides it.
+        lowest = [
+            m for m in coefficients if len(m) > 2 and not any(set(n) < set(m) for n in coefficients)
+        ]
+        if sign > 0 or any(site.is_free(m[0]) or field.sign(coefficients[m]) > 0 for m in lowest):
+            return Verdict(
+                Stability.UNSTABLE, "it is no local maximum of a potential among its best replies"
+            )
+        if sign < 0 and len(face) == len(site.directions):
+            reason = "it is a strict local maximum of a potential among its best replies"
+            return Verdict(Stability.ASYMPTOTICALLY_STABLE, reason)
+    return None
+
+
+def _potential(site: Site, face: Sequence[int]) -> dict[tuple[int, ...], object] | None:
+    """The coefficients of a weighted potential on the subface, if it has one."""
+    field = site.field
+    grouped = {m: dict(parts) for m, parts in monomials(site).items() if set(m) <= set(face)}
+    unit = field.eye(len(site.z))
+    shares = {
+        m: [unit[site.directions[k][0]] * parts.get(k, 0) for k in m]
+        for m, parts in grouped.items()
+    }
+    equal = [a - b for rows in shares.values() for a, b in combinations(rows, 2)]
+    weights = cone_point(field, len(unit), zero=equal, positive=unit)
+    if weights is None:
+        return None
+    return {m: rows[0] @ weights / (2 if m[0] == m[1] else 1) for m, rows in shares.items()}
+
+
+def growing_product(site: Site) -> Verdict | None:
+    """Chetaev's test with a sum of scores, for the replicator the log of a product of shares.
+
+    The sum is bounded above near the point, falls to minus infinity as a tie dies out, and rises
+    wherever all the subface's ties are in use.
+    """
+    if not site.is_steep():
+        return None
+    field, flow = site.field, site.flow
+    for face in site.subfaces():
+        unit = dict(zip(face, field.eye(len(face)), strict=True))
+        ties = [k for k in face if not site.is_free(k)]
+        rows: dict[tuple[int, ...], object] = {}
+        for row, monomial, coefficient in site.terms:
+            if row in unit and set(monomial) <= unit.keys():
+                rows[monomial] = unit[row] * coefficient + rows.get(monomial, 0)
+        tied = [m for m in rows if not any(map(site.is_free, m))]
+        # A tie with a positive coefficient outweighs every monomial that it divides.
+        for rising in ({m[0] for m in tied if len(m) == 1}, set()) if tied else ():
+            rest = {m: row for m, row in rows.items() if rising.isdisjoint(m)}
+            weak = [row for m, row in rest.items() if m in tied]
+            strict = [rows[(k,)] for k in rising] or [sum(weak)]
+            zero = [row for m, row in rest.items() if m not in tied]
+            powers = cone_point(
+                field,
+                len(face),
+                zero=zero,
+                nonnegative=weak,
+                positive=[*strict, *(unit[k] for k in ties)],
+            )
+            if powers is not None:
+                pairs = [
+                    (site.directions[k], field.express(c))
+                    for k, c in zip(face, powers, strict=True)
+                ]
+                total = sp.Add(
+                    *(
+                        c * (flow.y[i][a] - flow.y[i][site.support[i][0]]) / flow.speed[i]
+                        for (i, a), c in pairs
+                    )
+                )
+                names = " and ".join(site.label(site.directions[k]) for k in ties)
+                return Verdict(
+                    Stability.UNSTABLE,
+                    f"a weighted sum of scores rises as long as {names} is in use",
+                    lambda total=total: total,
+                )  # type: ignore[misc]
+    return None
+
+
+def drift(site: Site) -> Verdict | None:
+    """Some players' payoffs are all alike, so they keep any strategy; another's gain then lasts."""
+    for face in site.subfaces():
+        terms = [term for term in site.terms if term[0] in face and set(term[1]) <= set(face)]
+        moving = {site.directions[row][0] for row, _, _ in terms}
+        for row in sorted({row for row, _, _ in terms}):
+            own = [(monomial, c) for r, monomial, c in terms if r == row]
+            if any(site.directions[k][0] in moving for monomial, _ in own for k in monomial):
+                continue
+            for monomial, c in own:
+                either_sign = site.is_free(row) or site.is_free(monomial[0])
+                if len(monomial) == 1 and (either_sign or site.field.sign(c) > 0):
+                    cause, effect = (site.label(site.directions[k]) for k in (monomial[0], row))
+                    return Verdict(
+                        Stability.UNSTABLE, f"a change in {cause} lasts, and keeps moving {effect}"
+                    )
+    return None

@@ -1,0 +1,87 @@
+"""Tests that start from the invasion rates and the face Jacobian."""
+
+import numpy as np
+
+from ...algebra.linear import null_space
+from ..site import Site
+from ..stability import Stability, Verdict
+
+
+def invasion(site: Site) -> Verdict | None:
+    """A stable point is Nash."""
+    for direction, gain in site.invasion.items():
+        if site.field.sign(gain) > 0:
+            return Verdict(Stability.UNSTABLE, f"{site.label(direction)} invades")
+    return None
+
+
+def growing_mode(site: Site) -> Verdict | None:
+    """An eigenvalue of the face Jacobian with a positive real part."""
+    if site.face_roots is None:
+        return Verdict(Stability.UNSTABLE, "an eigenvalue along the face has a positive real part")
+    return None
+
+
+def sink(site: Site) -> Verdict | None:
+    """Every unused action pays less, and every face eigenvalue has a negative real part."""
+    if site.ties or site.face_roots != (0, 0):
+        return None
+    reasons = ["every eigenvalue along the face has a negative real part"] * bool(site.free)
+    reasons += ["every unused action pays less"] * bool(site.invasion)
+    return Verdict(
+        Stability.ASYMPTOTICALLY_STABLE, ", and ".join(reasons) or "it is the only state"
+    )
+
+
+def three_strategy_centre(site: Site) -> Verdict | None:
+    """The replicator on three strategies is a planar Lotka-Volterra system: no weak focus."""
+    if (
+        site.is_population
+        and len(site.free) == 2
+        and not site.ties
+        and site.is_entropic
+        and site.face_roots == (0, 2)
+    ):
+        return Verdict(
+            Stability.NEUTRALLY_STABLE,
+            "a linear centre of the replicator on three strategies is a centre",
+        )
+    return None
+
+
+def attracting_continuum(site: Site) -> Verdict | None:
+    """A population's zero eigenvalues all lie along a flat of rest points, and the rest attract."""
+    if not site.is_population or site.ties or not site.is_tame:
+        return None
+    along = null_space(site.field, site.payoff_slopes).shape[1]
+    if along and site.face_roots == (along, 0):
+        return Verdict(
+            Stability.NEUTRALLY_STABLE, "it lies in a continuum that attracts from all sides"
+        )
+    return None
+
+
+def centre_manifold(site: Site) -> Verdict | None:
+    """A population's face attracts, and one action ties.
+
+    As that action's share s grows, the used actions stay indifferent to first order, and it
+    gains ``k s`` over them, where k is a Schur complement. If k = 0 that line is at rest.
+    """
+    if not site.is_population or len(site.ties) != 1 or not site.is_steep():
+        return None
+    # Other unused actions have eigenvalue 0 unless the regularizer is the entropy.
+    if (len(site.invasion) > 1 and not site.is_entropic) or site.face_roots != (0, 0):
+        return None
+    slopes, name = site.payoff_slopes, site.label(site.ties[0])
+    sign = site.field.sign(np.dot(slopes[-1], null_space(site.field, slopes[:-1])[:, 0]))
+    if sign > 0:
+        return Verdict(Stability.UNSTABLE, f"{name} ties, and grows along the centre manifold")
+    if sign < 0:
+        return Verdict(
+            Stability.ASYMPTOTICALLY_STABLE, f"{name} ties, and dies out along the centre manifold"
+        )
+    if site.is_entropic:
+        return Verdict(
+            Stability.NEUTRALLY_STABLE, "it ends a line of rest points that attracts from all sides"
+        )
+    return None

@@ -1,0 +1,163 @@
+"""Tests that prove stability with a function that never rises near the point."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from itertools import combinations
+from typing import Any
+
+import numpy as np
+import sympy as sp
+
+from ...algebra.fields import Array
+from ...algebra.linear import cone_point, greatest_sign
+from ..site import Site
+from ..stability import Stability, Verdict
+from .attraction import attraction
+
+Monomials = dict[tuple[int, ...], list[tuple[int, Any]]]
+
+
+def monomials(site: Site) -> Monomials:
+    """The terms of ``sum of move_k * gain_k``: for each monomial, who contributes what."""
+    grouped: Monomials = defaultdict(list)
+    for row, monomial, coefficient in site.terms:
+        grouped[tuple(sorted((row, *monomial)))].append((row, coefficient))
+    return grouped
+
+
+def fenchel_coupling(site: Site) -> Verdict | None:
+    """A weighted sum of Fenchel couplings, whose derivative is ``sum c_i <v_i, x_i - p_i>``.
+
+    For a population that is the test for an ESS, or for a neutrally stable strategy.
+    """
+    if not site.is_tame:
+        return None
+    flow, field = site.flow, site.field
+    owners = [i for i, _ in site.directions]
+    if site.is_population:
+        weights, form = field.eye(1)[0], site.payoff_slopes
+        sign = greatest_sign(field, form, [site.is_free(k) for k in range(len(form))])
+    else:
+        weights = _descent_weights(site, owners, len(site.z), exactly=True)
+        form, sign = None, 1 if weights is None else 0
+    if weights is None or sign > 0:
+        return None
+
+    def certificate() -> sp.Expr:
+        return flow.fenchel_coupling(flow.played(site.point.z), [field.express(c) for c in weights])
+
+    if sign < 0:
+        return Verdict(
+            Stability.ASYMPTOTICALLY_STABLE,
+            "it is an ESS, so its Fenchel coupling falls",
+            certificate,
+        )
+    name = (
+        "its Fenchel coupling" if site.is_population else "a weighted sum of its Fenchel couplings"
+    )
+    return attraction(site, name, form)._replace(certificate=certificate)
+
+
+def rescaled_columns(site: Site) -> Verdict | None:
+    """Rescaling a population's payoff columns by c > 0 maps the replicator's orbits onto others.
+
+    If that makes the face zero-sum, ``log <c, x> - sum c_a p_a log x_a`` is conserved.
+    """
+    if not site.is_population or not site.free or site.ties or not site.is_entropic:
+        return None
+    field, used = site.field, list(site.support[0])
+    block = site.tables[0][np.ix_(used, used)]
+    A, unit = block - block.diagonal(), field.eye(len(used))
+    pairs = [unit[a] * A[a, b] + unit[b] * A[b, a] for a, b in combinations(range(len(used)), 2)]
+    c = cone_point(field, len(used), zero=pairs, positive=unit)
+    if c is None:
+        return None
+
+    def certificate() -> sp.Expr:
+        z, p = [site.flow.chosen(site.flow.x)[0][a] for a in used], site.z[0][used]
+        scales, powers = (
+            [field.express(e) for e in part] for part in (c / (c @ p), c * p / (c @ p))
+        )
+        return sp.log(np.dot(scales, z)) - np.dot(powers, [*map(sp.log, z)])
+
+    reason = (
+        "with its columns rescaled the face is zero-sum, so a product of shares is conserved there"
+    )
+    return Verdict(Stability.NEUTRALLY_STABLE, reason, certificate)
+
+
+def weighted_ties(site: Site) -> Verdict | None:
+    """At a vertex of the replicator, ``sum c_b x_b / x_used`` over the ties, with c > 0.
+
+    For a population this too is a rescaling of the payoff columns.
+    """
+    if site.free or not site.is_entropic:
+        return None
+    field, flow, size = site.field, site.flow, len(site.ties)
+    found = []
+    for c in _tie_weights(site):
+        form = c[:, None] * site.payoff_slopes if site.is_population else None
+        found.append((0 if form is None else greatest_sign(field, form, [False] * size), c, form))
+    sign, c, form = min(found, key=lambda entry: entry[0], default=(1, None, None))
+    if c is None or sign > 0:
+        return None
+
+    def certificate() -> sp.Expr:
+        z, weights = flow.chosen(flow.x), dict(zip(site.ties, map(field.express, c), strict=True))
+        return sp.Add(
+            *(
+                weights.get((i, b), 1) * z[i][b] / z[i][site.support[i][0]] / flow.speed[i]
+                for i, b in site.invasion
+            )
+        )
+
+    name = "a weighted sum of the unused shares"
+    if sign < 0:
+        return Verdict(Stability.ASYMPTOTICALLY_STABLE, f"{name} falls", certificate)
+    return attraction(site, name, form)._replace(certificate=certificate)
+
+
+def _tie_weights(site: Site) -> Iterator[Array]:
+    field, size = site.field, len(site.ties)
+    candidates = [_descent_weights(site, range(size), size, exactly=site.is_population)]
+    if site.is_population:  # weights that make the slopes symmetric let the diagonal count in full
+        M, unit = site.payoff_slopes, field.eye(size)
+        pairs = [unit[a] * M[a, b] - unit[b] * M[b, a] for a, b in combinations(range(size), 2)]
+        candidates.append(cone_point(field, size, zero=pairs, positive=unit))
+        # And where each tie's own crowding outweighs the help that it gets, those of the M-matrix.
+        help_ = np.array(
+            [
+                [M[a, b] if a == b or field.sign(M[a, b]) > 0 else M[a, b] * 0 for b in range(size)]
+                for a in range(size)
+            ]
+        )
+        right, left = (cone_point(field, size, positive=[*unit, *-m]) for m in (help_, help_.T))
+        candidates.append(None if right is None or left is None else left / right)
+    return (c for c in candidates if c is not None)
+
+
+def _descent_weights(
+    site: Site, owners: Sequence[int], count: int, *, exactly: bool
+) -> Array | None:
+    """Weights c > 0 under which ``sum c_owner(k) move_k gain_k <= 0`` near the point.
+
+    Unless that is `exactly` the derivative, each player's part has a factor near 1, and nothing
+    may rest on a cancellation.
+    """
+    field, grouped = site.field, monomials(site)
+    unit = field.eye(count)
+    tied = {m for m in grouped if not any(map(site.is_free, m))}
+    # A pair of ties with a negative coefficient outweighs every monomial that it divides.
+    for falling in {m for m in tied if len(m) == 2}, set():
+        rows: dict[str, list[Array]] = {"zero": [], "nonnegative": [], "positive": [*unit]}
+        for monomial, parts in grouped.items():
+            terms = [-unit[owners[row]] * coefficient for row, coefficient in parts]
+            if monomial in falling:
+                rows["positive"].append(sum(terms))
+            elif falling.isdisjoint(combinations(monomial, 2)):
+                rows["nonnegative" if monomial in tied else "zero"] += (
+                    [sum(terms)] if exactly else terms
+                )
+        if (weights := cone_point(field, count, **rows)) is not None:
+            return weights
+    return None

@@ -1,0 +1,1 @@
+"""Proofs and counterexamples for formulas that users bring."""

@@ -1,0 +1,191 @@
+"""Checks of a user's own field, conserved quantity or Lyapunov function."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from itertools import combinations
+from math import prod
+from typing import Any, Literal
+
+import sympy as sp
+
+from ..algebra.prover import Prover
+from ..exact import is_identically_zero, sign
+from ..flow import FTRL
+from ..profiles import ExactProfile, exact_profile
+from ..regularizers.implicit import Implicit
+from ..regularizers.kernels import ROUGH
+from .faces import Face, Point, supports
+
+MAX_FACES = 1000
+_SAMPLES = 60
+
+
+@dataclass(frozen=True)
+class Check:
+    """The outcome of a check, which is true only if the claim was proved.
+
+    Attributes
+    ----------
+    verdict : {"proved", "refuted", "undecided"}
+    reason : str
+    counterexample : profile or None
+        Exact strategies at which the claim fails.
+    scores : profile or None
+        Scores that give those strategies.
+    parameters : dict
+        The values of the parameters there.
+
+    Examples
+    --------
+    >>> flow = dy.Replicator(dy.catalog.hawk_dove())
+    >>> check = dy.check_conserved(flow, flow.x[0][0])
+    >>> bool(check), check.verdict, check.counterexample
+    (False, 'refuted', ((4/7, 3/7),))
+    """
+
+    verdict: Literal["proved", "refuted", "undecided"]
+    reason: str
+    counterexample: ExactProfile | None = None
+    scores: ExactProfile | None = None
+    parameters: Mapping[sp.Symbol, sp.Expr] = field(default_factory=dict, hash=False)
+
+    def __bool__(self) -> bool:
+        return self.verdict == "proved"
+
+    def __repr__(self) -> str:
+        return f"{self.verdict}: {self.reason}"
+
+
+def check_field(flow: FTRL, field: Any) -> Check:
+    """Whether a field equals ``flow.field`` on the interior of the simplex.
+
+    Parameters
+    ----------
+    flow : FTRL
+    field : profile
+        ``x'`` for every action, as expressions in ``flow.x``.
+
+    Examples
+    --------
+    >>> flow = dy.Replicator(dy.catalog.hawk_dove())
+    >>> p = flow.x[0][0]
+    >>> rate = p * (1 - p) * (1 - 3 * p)
+    >>> dy.check_field(flow, [rate, -rate])
+    proved: the two fields are equal on the simplex
+    """
+    interior = Face(flow, tuple(tuple(range(n)) for n in flow.game.shape))
+    given = exact_profile(field, flow.game.shape, "field")
+    claims = (
+        (interior, flow.expression(theirs) - ours, f"the given {share}' less the derived one")
+        for vectors in zip(flow.x, given, flow.field, strict=True)
+        for share, theirs, ours in zip(*vectors, strict=True)
+    )
+    return _decide(claims, "the two fields are equal on the simplex", equality=True)
+
+
+def check_conserved(flow: FTRL, expr: Any) -> Check:
+    """Whether ``d expr/dt = 0`` along every orbit, for every value of the parameters.
+
+    Orbits of a regularizer that is not steep run along the boundary too, so for those every face
+    is checked.
+
+    Examples
+    --------
+    >>> flow = dy.Replicator(dy.catalog.rps_standard())
+    >>> dy.check_conserved(flow, sp.prod(flow.x[0]))
+    proved: the time derivative is 0
+    """
+    return _check_derivative(flow, flow.expression(expr), "the time derivative is 0", equality=True)
+
+
+def check_increasing(flow: FTRL, expr: Any) -> Check:
+    """Whether ``d expr/dt >= 0`` along every orbit, for every value of the parameters.
+
+    To check that a function decreases, give its negative. Faces count as in `check_conserved`.
+
+    Examples
+    --------
+    >>> flow = dy.Replicator(dy.catalog.rps_good())
+    >>> dy.check_increasing(flow, sum(map(sp.log, flow.x[0])))
+    proved: the time derivative is never negative
+    """
+    expr = flow.expression(expr)
+    if _follows_payoffs(flow, expr):
+        return Check("proved", "the time derivative is a sum of squares of payoff differences")
+    return _check_derivative(flow, expr, "the time derivative is never negative", equality=False)
+
+
+def _follows_payoffs(flow: FTRL, f: sp.Expr) -> bool:
+    """Whether each ``f_a - f_b`` is a multiple >= 0 of ``v_a - v_b``, as for a potential.
+
+    On every face, df/dt sums their products with the weights ``g_a g_b / sum g``.
+    """
+    if f.has(*ROUGH) or not f.free_symbols <= {*sum(flow.x, ()), *flow.parameters}:
+        return False
+    interior = Face(flow, tuple(tuple(range(n)) for n in flow.game.shape))
+    for x, v in zip(flow.x, flow.score_field, strict=True):
+        gradient = [f.diff(share) for share in x]
+        for a, b in combinations(range(len(x)), 2):
+            gain = sp.expand(interior.restrict(v[a] - v[b]))
+            ratio = sp.cancel(interior.restrict(gradient[a] - gradient[b]) / gain) if gain else gain
+            if not ratio.is_nonnegative:
+                return False
+    return True
+
+
+def _check_derivative(flow: FTRL, expr: sp.Expr, proof: str, *, equality: bool) -> Check:
+    steep = [h.steep_when == sp.true for h in flow.regularizers]
+    count = prod(1 if s else 2**n - 1 for s, n in zip(steep, flow.game.shape, strict=True))
+    interior = tuple(tuple(range(n)) for n in flow.game.shape)
+    faces = supports(flow) if count <= MAX_FACES else [interior]
+    claims = ((Face(flow, s), flow.chain_rule(expr, s), "the time derivative") for s in faces)
+    check = _decide(claims, proof, equality=equality)
+    if check and expr.has(*ROUGH):
+        return Check("undecided", f"{proof} between the jumps that the expression may have")
+    if check and count > MAX_FACES:
+        return Check("undecided", f"{proof} on the interior, but there are over {MAX_FACES} faces")
+    return check
+
+
+def _decide(claims: Iterable[tuple[Face, sp.Expr, str]], proof: str, *, equality: bool) -> Check:
+    """Prove that each quantity is 0, or >= 0, on its face; or find a point where one is not."""
+    outcome = Check("proved", proof)
+    for face, quantity, name in claims:
+        value = face.restrict(quantity)
+        found = _counterexample(face, value, equality)
+        if isinstance(found, dict):
+            return _refutation(face, found, f"{name} is {sp.N(value.xreplace(found), 6)}")
+        if found is None:
+            reason = f"no proof and no counterexample was found for {name}, on {face.support}"
+            outcome = Check("undecided", reason)
+    return outcome
+
+
+def _counterexample(face: Face, value: sp.Expr, equality: bool) -> Point | Literal[False] | None:
+    """A point where the claim fails, False if it is proved that there is none, or else None."""
+
+    def fails(point: Point) -> bool:
+        return sign(value.xreplace(point)) in ((-1, 1) if equality else (-1,))
+
+    if value.has(sp.nan, sp.zoo, sp.oo, -sp.oo):
+        return None
+    if is_identically_zero(value):
+        return False
+    # What is left of these is computed in double precision, which proves nothing.
+    exactly = not value.has(Implicit)
+    for point in face.samples(value, _SAMPLES if exactly else 0):
+        if fails(point):
+            return point
+    model = Prover().solve([*face.conditions, sp.Ne(value, 0) if equality else value < 0])
+    if isinstance(model, dict):
+        return model if exactly and face.holds(model) and fails(model) else None
+    return False if model is False else None
+
+
+def _refutation(face: Face, point: Point, finding: str) -> Check:
+    x, y = face.profiles(point)
+    parameters = {s: v for s, v in point.items() if not isinstance(s, sp.Dummy)}
+    where = "".join(f", {s} = {v}" for s, v in sorted(parameters.items(), key=str))
+    if any(0 in z for z in face.z):
+        where += ", on the boundary, which these orbits reach"
+    return Check("refuted", f"{finding} at x = {x}{where}", x, y, parameters)

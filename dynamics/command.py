@@ -1,0 +1,158 @@
+"""What the two commands share: naming a game, options, errors and figures."""
+
+import argparse
+import io
+import os
+import sys
+from collections.abc import Callable, Sequence
+from difflib import get_close_matches
+from inspect import signature
+from itertools import count
+from pathlib import Path
+from typing import Any, NoReturn
+
+import sympy as sp
+
+from .equations import is_readable
+from .flow import FTRL
+from .games.catalog import GAMES
+from .games.cells import arithmetic, shown
+from .games.files import read_game
+from .games.game import Game
+from .output import one_line, write_whole
+from .regularizers.families import Entropy, Euclidean, LogBarrier, Regularizer, Tsallis
+
+_REGULARIZERS = {"entropy": Entropy, "euclidean": Euclidean, "log-barrier": LogBarrier}
+_FIGURE_FORMATS = (".png", ".pdf", ".svg")
+
+
+class Parser(argparse.ArgumentParser):
+    """The options of both commands. A mistake is reported in one line."""
+
+    def __init__(self, prog: str, description: str) -> None:
+        super().__init__(
+            prog, description=description, epilog=f"Games in the catalog: {', '.join(GAMES)}."
+        )
+        self.add_argument(
+            "game", metavar="GAME", help="a catalog name, an .nfg file or a .csv table"
+        )
+        self.add_argument(
+            "--kind",
+            help="what a lone matrix means: bimatrix, zero_sum, common_interest or single_population",
+        )
+        self.add_argument(
+            "--set",
+            action="append",
+            default=[],
+            metavar="NAME=VALUE",
+            help="give a parameter a value; may be repeated",
+        )
+        self.add_argument(
+            "--regularizer",
+            default="entropy",
+            metavar="NAME",
+            help="entropy (the default), euclidean, log-barrier, or a number: Tsallis's q",
+        )
+        self.add_argument("--json", action="store_true", help="print JSON and nothing else")
+
+    def error(self, message: str) -> NoReturn:
+        """Exit with the message alone, without the usage."""
+        self.exit(2, f"{self.prog}: error: {one_line(message)}\n")
+
+    def run(self, job: Callable[[argparse.Namespace], None], words: Sequence[str] | None) -> None:
+        """Do the job, and turn what can go wrong into a line and an exit status."""
+        if isinstance(sys.stdout, io.TextIOWrapper):
+            sys.stdout.reconfigure(errors="backslashreplace")
+        try:
+            job(self.parse_args(words))
+            sys.stdout.flush()
+        except BrokenPipeError:  # the reader has seen enough
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+            self.exit(1)
+        except (ValueError, TypeError, RuntimeError, OSError) as error:
+            self.exit(1, f"{self.prog}: error: {one_line(str(error))}\n")
+        except KeyboardInterrupt:
+            self.exit(130, f"{self.prog}: interrupted\n")
+
+
+def value(text: str, option: str) -> sp.Expr:
+    """A number or an expression, parsed as a table's cell is."""
+    try:
+        return sp.S(arithmetic(text.strip()))
+    except ValueError as error:
+        raise ValueError(f"{option} {shown(text)} {error}") from None
+
+
+def game_of(options: argparse.Namespace) -> Game:
+    """The game that the options name, with its parameters set."""
+    settings = {}
+    for setting in options.set:
+        name, equals, text = setting.partition("=")
+        if not equals:
+            raise ValueError(f"--set is {setting!r}; give NAME=VALUE, such as w=2")
+        settings[name.strip()] = value(text, f"--set {name}")
+    path, name = Path(options.game), options.game.lower().replace("_", "-")
+    if path.suffix or name not in GAMES:
+        if not path.exists():
+            close = "".join(
+                f"did you mean {match}? " for match in get_close_matches(name, GAMES, 1)
+            )
+            raise ValueError(
+                f"{path} is neither a file nor a game in the catalog; {close}--help lists the catalog"
+            )
+        return read_game(path, options.kind).subs(settings)
+    if options.kind:
+        raise ValueError(f"--kind says what a file's table means; leave it out for {name}")
+    known = signature(GAMES[name]).parameters
+    for unknown in settings.keys() - known.keys():
+        raise ValueError(
+            f"{name} has no parameter named {unknown}; its parameters are: {', '.join(known) or 'none'}"
+        )
+    return GAMES[name](**settings)
+
+
+def regularizer_of(options: argparse.Namespace) -> Regularizer:
+    """The regularizer that the options name."""
+    name = options.regularizer.lower()
+    if name in _REGULARIZERS:
+        return _REGULARIZERS[name]()
+    if name[:1].isalpha():
+        raise ValueError(
+            f"--regularizer is {name!r}; give {', '.join(_REGULARIZERS)} or a number q"
+        )
+    return Tsallis(value(name, "--regularizer"))
+
+
+def describe(flow: FTRL) -> str:
+    """The game's name and the flow's equations."""
+    game = flow.game
+    size = f"{'x'.join(map(str, game.shape))} actions" + (
+        ", one population" if len(game.seats) > len(game.shape) else ""
+    )
+    heading = one_line(f"{game.title or 'A game'} ({size})")
+    if not is_readable(game):
+        return f"{heading}. Its equations are too long to print."
+    return f"{heading}\nMean field, with {flow.regularizers[0]} and exploration {flow.exploration[0]}:\n\n{flow}"
+
+
+def figure_path(given: str | None, stem: str) -> Path:
+    """Where to save a figure: the path given, or a name in this folder that is not taken."""
+    if given is None:
+        names = (Path(f"{stem}{f'-{k}' if k > 1 else ''}.png") for k in count(1))
+        return next(name for name in names if not os.path.lexists(name))
+    path = Path(given)
+    if path.suffix.lower() not in _FIGURE_FORMATS or not path.parent.is_dir():
+        raise ValueError(
+            f"--figure is {given!r}; give a {', '.join(_FIGURE_FORMATS)} file in a folder that exists"
+        )
+    return path
+
+
+def save_figure(draw: Callable[[Any], Any], path: Path) -> None:
+    """Draw on new axes, without a window, and write the file whole."""
+    from matplotlib.figure import Figure
+
+    figure, data = Figure(figsize=(6.4, 6.4), layout="constrained"), io.BytesIO()
+    draw(figure.subplots())
+    figure.savefig(data, format=path.suffix[1:].lower(), dpi=150)
+    write_whole(path, data.getvalue())

@@ -1,0 +1,105 @@
+"""Payoff vectors of a game that is given as a table.
+
+A *seat* is an axis of the table: ``seats[j]`` is the first and the past-the-last row of the
+player who sits there. Player i sits in seat i, and a single population in seat 1 as well.
+A player's table is a matrix, flattened: a row per own action, a column per opponents' profile.
+"""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .jit import routine
+
+
+def seat_rows(shape: Sequence[int], seats: Sequence[int]) -> NDArray[np.int64]:
+    """The rows of each seat's player."""
+    edges = np.cumsum([0, *shape])
+    return np.array([edges[j : j + 2] for j in seats], np.int64)
+
+
+def flat_tables(tables: Sequence[NDArray[np.float64]]) -> NDArray[np.float64]:
+    """The players' tables, each flattened with its own action first."""
+    return np.array([np.moveaxis(table, i, 0).ravel() for i, table in enumerate(tables)])
+
+
+@routine
+def profile_weights(seats: Any, without: int, x: Any, weights: Any) -> int:
+    """Write the chance of each pure profile of all seats but one, and return their number."""
+    lanes = x.shape[1]
+    for b in range(lanes):
+        weights[0, b] = 1.0
+    count = 1
+    for j in range(len(seats) - 1, -1, -1):
+        if j != without:
+            shares = x[seats[j, 0] : seats[j, 1]]
+            for a in range(1, len(shares)):
+                block = weights[a * count :]
+                for k in range(count):
+                    for b in range(lanes):
+                        block[k, b] = weights[k, b] * shares[a, b]
+            for k in range(count):
+                for b in range(lanes):
+                    weights[k, b] *= shares[0, b]
+            count *= len(shares)
+    return count
+
+
+@routine
+def expected_payoffs(table: Any, seats: Any, player: int, x: Any, v: Any, weights: Any) -> None:
+    """Write the player's payoffs against the others' mixed strategies to `v`."""
+    actions, lanes = v.shape
+    columns = profile_weights(seats, player, x, weights)
+    for a in range(actions):
+        row = table[a * columns :]
+        for b in range(lanes):
+            v[a, b] = 0.0
+        for k in range(columns):
+            payoff = row[k]
+            for b in range(lanes):
+                v[a, b] += payoff * weights[k, b]
+
+
+@routine
+def profile_index(seats: Any, without: int, drawn: Any, index: Any) -> int:
+    """Write the place of the drawn profile of all seats but one, and return how many there are."""
+    for b in range(len(index)):
+        index[b] = 0
+    count = 1
+    for j in range(len(seats)):
+        if j != without:
+            actions = seats[j, 1] - seats[j, 0]
+            for b in range(len(index)):
+                index[b] = index[b] * actions + drawn[j, b]
+            count *= actions
+    return count
+
+
+@routine
+def drawn_payoffs(table: Any, seats: Any, player: int, drawn: Any, v: Any, index: Any) -> None:
+    """Write the player's payoffs against the others' drawn actions to `v`."""
+    columns = profile_index(seats, player, drawn, index)
+    for a in range(len(v)):
+        row = table[a * columns :]
+        for b in range(len(index)):
+            v[a, b] = row[np.uint64(index[b])]  # unsigned, to skip the test for a negative index
+
+
+@routine
+def own_payoff(table: Any, seats: Any, player: int, drawn: Any, u: Any, index: Any) -> None:
+    """Write the payoff of the action that the player drew to `u`."""
+    columns = profile_index(seats, player, drawn, index)
+    for b in range(len(index)):
+        u[b] = table[np.uint64(drawn[player, b] * columns + index[b])]
+
+
+@routine
+def mean_payoff(v: Any, x: Any, mean: Any) -> None:
+    """Write ``<v, x>`` to `mean`."""
+    for b in range(len(mean)):
+        mean[b] = 0.0
+    for a in range(len(v)):
+        for b in range(len(mean)):
+            mean[b] += v[a, b] * x[a, b]

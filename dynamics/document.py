@@ -1,0 +1,120 @@
+"""Reports that are written once, and shown as text, HTML or LaTeX. Strings stay text in each."""
+
+import html
+import textwrap
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import sympy as sp
+from sympy.printing.str import StrPrinter
+from tabulate import tabulate
+
+from .output import latex_text, one_line
+
+Text = Any  # a string, a SymPy object, or a list of those to be set one after another
+_WIDTH = 100
+_LONGEST_EXACT = 12  # characters of a number
+
+
+@dataclass(frozen=True)
+class Table:
+    """Rows of text under headers."""
+
+    headers: Sequence[str]
+    rows: Sequence[Sequence[Text]]
+
+
+class Document(ABC):
+    """A result that prints as a report."""
+
+    @abstractmethod
+    def blocks(self) -> Iterable[Text | Table]:
+        """The paragraphs and tables of the report."""
+
+    def latex(self) -> str:
+        """The report as LaTeX paragraphs and ``tabular`` environments."""
+
+        def table(block: Table) -> str:
+            # The empty group keeps a leading [ or * from being read as part of the line break.
+            head, *rows = (
+                "{}" + " & ".join(map(_latex, row)) + r" \\" for row in (block.headers, *block.rows)
+            )
+            begin = rf"\begin{{tabular}}{{{'l' * len(block.headers)}}}"
+            return "\n".join([begin, head, r"\hline", *rows, r"\end{tabular}"])
+
+        return "\n\n".join(table(b) if isinstance(b, Table) else _latex(b) for b in self.blocks())
+
+    def _repr_html_(self) -> str:
+        parts = (
+            _table(b, "html") if isinstance(b, Table) else f"<p>{html.escape(plain(b))}</p>"
+            for b in self.blocks()
+        )
+        # These classes keep a notebook from typesetting a label that holds dollar signs.
+        return f'<div class="tex2jax_ignore mathjax_ignore">{"".join(parts)}</div>'
+
+    def __repr__(self) -> str:
+        return "\n\n".join(
+            _table(b, "simple")
+            if isinstance(b, Table)
+            else textwrap.fill(plain(b), _WIDTH, break_on_hyphens=False)
+            for b in self.blocks()
+        )
+
+
+def joined(items: Iterable[Text], separator: str = ", ") -> list[Text]:
+    """The items with a separator between them."""
+    return [part for item in items for part in (separator, item)][1:]
+
+
+def short(value: sp.Expr) -> sp.Expr:
+    """A number exactly if that is brief, and else to four significant digits."""
+    if not value.is_number or (value.is_Rational and max(abs(value.p), value.q) < 10**4):
+        return value
+    brief = not value.is_Rational and not value.has(sp.Float) and sp.count_ops(value) < 4
+    return value if brief and len(str(value)) <= _LONGEST_EXACT else sp.N(value, 30).evalf(4)
+
+
+def profile_text(x: Sequence[Sequence[sp.Expr]]) -> Text:
+    """Each player's shares in parentheses."""
+    return joined((["(", *joined(map(short, shares)), ")"] for shares in x), " ")
+
+
+class _Printer(StrPrinter):
+    """Conditions in words, and numbers without trailing zeros."""
+
+    def _print_And(self, expr: Any) -> str:
+        return " and ".join(
+            f"({self._print(a)})" if isinstance(a, sp.Or) else self._print(a)
+            for a in sp.ordered(expr.args)
+        )
+
+    def _print_Or(self, expr: Any) -> str:
+        return " or ".join(
+            f"({self._print(a)})" if isinstance(a, sp.And) else self._print(a)
+            for a in sp.ordered(expr.args)
+        )
+
+    def _print_Relational(self, expr: Any) -> str:
+        return f"{self._print(expr.lhs)} {expr.rel_op.replace('==', '=')} {self._print(expr.rhs)}"
+
+
+def _render(text: Text, words: Callable[[str], str], mathematics: Callable[[Any], str]) -> str:
+    if isinstance(text, list):
+        return "".join(_render(part, words, mathematics) for part in text)
+    return mathematics(text) if isinstance(text, sp.Basic) else words(str(text))
+
+
+def plain(text: Text) -> str:
+    """Text on one line."""
+    return one_line(_render(text, str, _Printer({"full_prec": False}).doprint))
+
+
+def _latex(text: Text) -> str:
+    return _render(text, latex_text, lambda expr: f"${sp.latex(expr)}$")
+
+
+def _table(table: Table, style: str) -> str:
+    rows = [[plain(cell) for cell in row] for row in table.rows]
+    return tabulate(rows, [*map(one_line, table.headers)], style, disable_numparse=True)

@@ -1,0 +1,432 @@
+"""FTRL and the replicator: fields, Jacobians and Fenchel couplings, in SymPy."""
+
+from collections.abc import Mapping, Sequence
+from functools import cached_property
+from itertools import chain
+from typing import Any
+
+import numpy as np
+import sympy as sp
+
+from . import equations
+from .concepts.potentials import potential
+from .exact import exact, is_rounded, parameters_of, substitution
+from .games.game import Game, expectation
+from .games.nature import TIME, Nature
+from .profiles import ExactProfile, Support, exact_strategies, per_player
+from .regularizers.families import Entropy, Regularizer
+from .tidy import eliminate_last, product, tidy, tidy_on_simplex
+
+
+class FTRL:
+    """Follow the regularized leader: ``y' = speed * v(x)``, ``x = eps/n + (1 - eps) Q(y)``.
+
+    Parameters
+    ----------
+    game : Game or Nature
+    regularizer : Regularizer
+        It gives the choice map Q.
+    exploration : number or symbol
+        The weight eps, in [0, 1), of the uniform strategy.
+    speed : number or symbol
+        Positive. Like the two above, it may be a list with one entry per player.
+
+    Attributes
+    ----------
+    x, y : profile of symbols
+        The shares and the scores. ``x_i_a`` is player i's share of action a; a single
+        population has ``x_a``.
+    regularizers, exploration, speed : tuple
+        One entry per player.
+
+    Examples
+    --------
+    >>> flow = dy.FTRL(dy.catalog.hawk_dove(), dy.Euclidean())
+    >>> flow.field
+    ((-x_0 + x_1/2, x_0 - x_1/2),)
+    """
+
+    def __init__(
+        self, game: Game | Nature, regularizer: Any, exploration: Any = 0, speed: Any = 1
+    ) -> None:
+        if not isinstance(game, Game | Nature):
+            raise TypeError(
+                f"game is {game!r}; give a Game, such as Game.bimatrix(A, B), or a Nature"
+            )
+        self.game, players = game, len(game.shape)
+        self.regularizers: tuple[Regularizer, ...] = per_player(regularizer, players, "regularizer")
+        explorations = per_player(exploration, players, "exploration")
+        self.exploration = tuple(exact(eps, "exploration") for eps in explorations)
+        self.speed = tuple(exact(s, "speed") for s in per_player(speed, players, "speed"))
+        self._rounded = any(map(is_rounded, explorations))
+        for h, eps, pace in zip(self.regularizers, self.exploration, self.speed, strict=True):
+            if not isinstance(h, Regularizer):
+                raise TypeError(f"regularizer is {h!r}; give one such as Entropy() or Tsallis(0.5)")
+            if eps.is_negative or (eps - 1).is_nonnegative:
+                raise ValueError(f"exploration is {eps}; give a value in [0, 1)")
+            if pace.is_nonpositive:
+                raise ValueError(f"speed is {pace}; give a positive value")
+        self.x, self.y = self._symbols("x", positive=True), self._symbols("y", real=True)
+        kernels = [h.kernel for h in self.regularizers]
+        self.parameters = parameters_of(
+            [*game.parameters, *kernels, *self.exploration, *self.speed]
+        )
+        for name in {p.name for p in self.parameters} & self._state.keys():
+            raise ValueError(f"the parameter {name} has the name of a share or a score; rename it")
+
+    def _symbols(self, letter: str, **assumptions: bool) -> ExactProfile:
+        shape = self.game.shape
+        stems = [f"{letter}_{i}" for i in range(len(shape))] if len(shape) > 1 else [letter]
+        return tuple(
+            tuple(sp.Symbol(f"{stem}_{a}", **assumptions) for a in range(n))
+            for stem, n in zip(stems, shape, strict=True)
+        )
+
+    @cached_property
+    def _state(self) -> dict[str, sp.Symbol]:
+        time = [TIME] if isinstance(self.game, Nature) else []
+        return {s.name: s for vector in (*self.x, *self.y, time) for s in vector}
+
+    @property
+    def assumptions(self) -> tuple[Any, ...]:
+        """What the flow requires of its parameters, beyond their symbols' own assumptions."""
+        conditions = [c for h in self.regularizers for c in h.assumptions]
+        conditions += [c for eps in self.exploration for c in (eps >= 0, eps < 1)]
+        return tuple({c: None for c in (*conditions, *(s > 0 for s in self.speed)) if c != sp.true})
+
+    @property
+    def is_rounded(self) -> bool:
+        """Whether a payoff or an exploration is a float that was taken at its binary value."""
+        return self._rounded or (isinstance(self.game, Game) and self.game.is_rounded)
+
+    def finite_game(self, task: str) -> Game:
+        """The game, for a task that `Nature` cannot serve."""
+        if isinstance(self.game, Nature):
+            raise TypeError(f"{task} needs a Game; the payoffs of a Nature change with time")
+        return self.game
+
+    @cached_property
+    def explored_game(self) -> Game:
+        """The game G^eps, whose unperturbed dynamics the choices ``z = Q(y)`` follow."""
+        game = self.finite_game("the explored game")
+        if not any(self.exploration):
+            return game
+        tables = list(game.payoffs)
+        for i in range(len(tables)):
+            for axis, j in enumerate(game.seats):
+                if axis != i:
+                    eps, mean = (
+                        self.exploration[j],
+                        tables[i].sum(axis, keepdims=True) / game.shape[j],
+                    )
+                    tables[i] = tables[i] * (1 - eps) + mean * eps
+        return game.with_payoffs(np.array(tables))
+
+    def played(self, z: Sequence[Any]) -> ExactProfile:
+        """The strategies ``x = eps/n + (1 - eps) z`` that go with the choices z.
+
+        Examples
+        --------
+        >>> dy.Replicator(dy.catalog.hawk_dove(), exploration=0.1).played([[1, 0]])
+        ((19/20, 1/20),)
+        """
+        return tuple(
+            tuple(eps / len(choice) + (1 - eps) * share for share in choice)
+            for choice, eps in zip(z, self.exploration, strict=True)
+        )
+
+    def chosen(self, x: Any, name: str = "x") -> ExactProfile:
+        """The choices z behind the strategies x: the inverse of `played`.
+
+        Examples
+        --------
+        >>> dy.Replicator(dy.catalog.hawk_dove(), exploration=0.1).chosen([0.95, 0.05])
+        ((1, 0),)
+        """
+        z = []
+        for i, shares in enumerate(exact_strategies(x, self.game.shape, name)):
+            eps = self.exploration[i]
+            floor = eps / len(shares)
+            if any((share - floor).is_negative for share in shares):
+                raise ValueError(
+                    f"{name}[{i}] is {list(shares)}; with exploration {eps}, give shares >= {floor}"
+                )
+            z.append(tuple(sp.cancel((p - floor) / (1 - eps)) if eps else p for p in shares))
+        return tuple(z)
+
+    @cached_property
+    def _v(self) -> ExactProfile:
+        return tuple(tuple(v) for v in self.game.payoff_vectors(self.x))
+
+    @cached_property
+    def score_field(self) -> ExactProfile:
+        """``y' = speed * v(x)``, as a profile of expressions in `x`."""
+        return tuple(tuple(s * u for u in v) for s, v in zip(self.speed, self._v, strict=True))
+
+    @cached_property
+    def field(self) -> ExactProfile:
+        """``x'`` on the interior, as a profile of expressions in `x`. See `field_on`."""
+        return self.field_on(tuple(tuple(range(n)) for n in self.game.shape))
+
+    def field_on(self, support: Support) -> ExactProfile:
+        """``x_a' = g_a (v_a - sum g v / sum g)`` while just the actions of `support` are chosen.
+
+        Here ``g_a = (1 - eps) / theta''(z_a)``, and the sums run over the support.
+
+        Examples
+        --------
+        >>> dy.FTRL(dy.catalog.rps_standard(), dy.Euclidean()).field_on([[0, 1]])
+        ((-x_0/2 - x_1/2 + x_2, x_0/2 + x_1/2 - x_2, 0),)
+        """
+        return tuple(self._player_field(i, tuple(used)) for i, used in enumerate(support))
+
+    def _player_field(self, i: int, used: tuple[int, ...]) -> tuple[sp.Expr, ...]:
+        x, v, eps, speed = self.x[i], self._v[i], self.exploration[i], self.speed[i]
+        rates = [sp.S.Zero] * len(x)
+        if len(used) < 2:
+            return tuple(rates)
+        # Written in x_a - eps/n, g_a is a factor that all actions share times one of its own.
+        excess, mass = sp.Dummy(positive=True), sp.Dummy(positive=True)
+        weight = sp.expand_power_base(mass * self.regularizers[i].weight(excess / mass))
+        shared, own = weight.as_independent(excess, as_Add=False)
+        shared = speed * sp.powsimp(shared).xreplace({mass: 1 - eps})
+        g = {a: own.xreplace({excess: x[a] - eps / len(x), mass: 1 - eps}) for a in used}
+        total = 1 - eps if own == excess else sp.Add(*g.values())
+
+        if len(used) == 2:
+            a, b = used
+            gain = tidy(sp.expand(v[a] - v[b]))
+            for c, lead in (a, gain), (b, tidy(-gain)):
+                rates[c] = sp.Mul(shared, g[a], g[b], 1 / total, lead)
+            return tuple(rates)
+        mean = sp.Add(*(g[a] * v[a] for a in used))
+        mean = min(mean, tidy(mean), key=sp.count_ops) if len(used) < 6 else mean
+        for a in used:
+            rates[a] = sp.Mul(shared, g[a], v[a] + product(-1 / total, mean))
+        return tuple(rates)
+
+    @cached_property
+    def potential(self) -> sp.Expr:
+        """The game's potential, as an expression in `x`. It never falls along the flow."""
+        game = self.finite_game("a potential")
+        f = expectation(potential(game), [self.x[j] for j in game.seats], []).item()
+        return sp.expand(f / 2 if game.is_single_population else f)
+
+    def jacobian(self, x: Any = None) -> sp.Matrix:
+        """The Jacobian of `field` on the tangent space.
+
+        The coordinates are each player's shares but the last, which is 1 less the others.
+
+        Parameters
+        ----------
+        x : profile, optional
+            The point; by default the general one. On the boundary the regularizer must be steep.
+
+        Examples
+        --------
+        >>> dy.Replicator(dy.catalog.matching_pennies()).jacobian([[0.5, 0.5], [0.5, 0.5]]).tolist()
+        [[0, 1], [-1, 0]]
+        """
+        game = self.finite_game("a Jacobian")
+        point = self.x if x is None else exact_strategies(x, game.shape, "x")
+        z, v, Dv = self.chosen(point), game.payoff_vectors(point), game.payoff_jacobian(point)
+        own, response, keep, lift = [], [], [], []
+        for i, (h, n) in enumerate(zip(self.regularizers, game.shape, strict=True)):
+            if 0 in z[i] and not h.is_steep:
+                raise ValueError(
+                    f"x[{i}] is on the boundary, where the flow of {h} is not an ODE in the shares "
+                    "and has no Jacobian; give an interior point, or use classify"
+                )
+            g, dg = (sp.Matrix([h.weight(share, order) for share in z[i]]) for order in (0, 1))
+            project = sp.eye(n) - g * sp.ones(1, n) / sum(g)
+            growth = project.T * sp.Matrix(v[i])
+            own.append(self.speed[i] * project * sp.diag(*dg.multiply_elementwise(growth)))
+            response.append(self.speed[i] * (1 - self.exploration[i]) * project * sp.diag(*g))
+            keep.append(sp.eye(n)[:-1, :])
+            lift.append(sp.eye(n)[:, :-1] - sp.eye(n)[:, -1] * sp.ones(1, n - 1))
+        matrix = sp.diag(*keep) * (sp.diag(*own) + sp.diag(*response) * Dv) * sp.diag(*lift)
+        if matrix.has(sp.nan, sp.zoo, sp.oo, -sp.oo):
+            raise ValueError(f"the field is not differentiable at {point}; give another point")
+        return (eliminate_last(matrix, self.x) if x is None else matrix).applyfunc(tidy)
+
+    def named(self, expr: Any) -> sp.Expr:
+        """`expr`, exact, with symbols that are named like the flow's own replaced by those.
+
+        Examples
+        --------
+        >>> flow = dy.Replicator(dy.catalog.hawk_dove())
+        >>> flow.named(sp.Symbol("x_0")) is flow.x[0][0]
+        True
+        """
+        expr = exact(expr, "the expression")
+        known = self._state | {p.name: p for p in self.parameters}
+        return expr.xreplace({s: known.get(s.name, s) for s in expr.free_symbols})
+
+    def expression(self, expr: Any) -> sp.Expr:
+        """`named`, refusing a function of the state that is written in symbols of its own."""
+        expr = self.named(expr)
+        foreign = sorted(map(str, expr.free_symbols - {*self._state.values(), *self.parameters}))
+        if foreign and expr.free_symbols.isdisjoint(self._state.values()):
+            raise ValueError(
+                f"the expression holds {', '.join(foreign)} but no share or score of this flow; "
+                f"write it in flow.x and flow.y, such as {self.x[0][0]}"
+            )
+        return expr
+
+    def chain_rule(self, expr: sp.Expr, support: Support | None = None) -> sp.Expr:
+        """``<df/dx, x'> + <df/dy, y'>`` on a support, in both `x` and `y`, and not tidied."""
+        field = self.field if support is None else self.field_on(support)
+        rates = zip(sum(self.x + self.y, ()), sum(field + self.score_field, ()), strict=True)
+        symbols = expr.free_symbols
+        explicit = expr.diff(TIME) if isinstance(self.game, Nature) else 0
+        return sp.Add(
+            explicit, *(expr.diff(s) * rate for s, rate in rates if rate and s in symbols)
+        )
+
+    def time_derivative(self, expr: Any) -> sp.Expr:
+        """The derivative of an expression along the flow.
+
+        An expression in `x` gives one in `x`, which holds on the interior. An expression that
+        holds `y` gives one in `y` alone, which holds on the boundary too.
+
+        Examples
+        --------
+        >>> flow = dy.Replicator(dy.catalog.hawk_dove())
+        >>> flow.time_derivative(flow.potential)
+        x_0*x_1*(2*x_0 - x_1)**2
+        """
+        expr = self.expression(expr)
+        if expr.free_symbols.isdisjoint(sum(self.y, ())):
+            return tidy_on_simplex(self.chain_rule(expr), self.x)
+        Q = [h.choice(y) for h, y in zip(self.regularizers, self.y, strict=True)]
+        # Tidy in terms of the choices z, which sum to 1, and only then write them in scores.
+        z = [tuple(sp.Dummy(nonnegative=True) for _ in y) for y in self.y]
+        hide, reveal = dict(zip(chain(*self.x), chain(*self.played(z)), strict=True)), {}
+        for h, y, choices, shares in zip(self.regularizers, self.y, Q, z, strict=True):
+            hide |= zip(choices, shares, strict=True)
+            reveal |= zip(shares, choices, strict=True)
+            if h.key == 1:
+                total, partition = sp.Dummy(positive=True), sp.Add(*map(sp.exp, y))
+                hide |= {sp.exp(score): total * p for score, p in zip(y, shares, strict=True)}
+                hide[partition], reveal[total] = total, partition
+        in_scores = dict(zip(chain(*self.x), chain(*self.played(Q)), strict=True))
+        derivative = self.chain_rule(expr.xreplace(in_scores))
+        return tidy_on_simplex(derivative.xreplace(hide), z).xreplace(reveal)
+
+    def fenchel_coupling(self, p: Any, weights: Any = 1) -> sp.Expr:
+        """``F(p, y) = sum_i (h(p_i) + h*(y_i) - <y_i, p_i>) / speed_i``, in `y`.
+
+        Parameters
+        ----------
+        p : profile
+            Played strategies, which are mapped back through the exploration.
+        weights : number, or one per player
+            Factors on the players' terms.
+
+        Examples
+        --------
+        >>> dy.Replicator(dy.catalog.hawk_dove()).fenchel_coupling([1, 0])
+        -y_0 + log(exp(y_0) + exp(y_1))
+        """
+        terms = []
+        for h, z, y, speed in zip(
+            self.regularizers, self.chosen(p, "p"), self.y, self.speed, strict=True
+        ):
+            if h.value(z).has(sp.oo):
+                raise ValueError(f"{h} is infinite at {list(z)}; give an interior point p")
+            terms.append((h.value(z) + h.conjugate(y) - np.dot(y, z)) / speed)
+        factors = per_player(weights, len(terms), "weights")
+        return sp.Add(
+            *(exact(c, "a weight") * term for c, term in zip(factors, terms, strict=True))
+        )
+
+    def subs(self, values: Mapping[Any, Any]) -> "FTRL":
+        """The flow with parameters replaced. Keys are symbols or names, and match by name.
+
+        Examples
+        --------
+        >>> flow = dy.Replicator(dy.catalog.hawk_dove(), exploration=sp.Symbol("epsilon"))
+        >>> flow.subs({"epsilon": 0.1}).exploration
+        (1/10,)
+        """
+        pairs = substitution(self.parameters, values)
+
+        def substituted(part: Any) -> Any:
+            own = {p: pairs[p] for p in part.parameters if p in pairs}
+            return part.subs(own) if own else part
+
+        numbers = {p: exact(value) for p, value in pairs.items()}
+        flow = object.__new__(type(self))
+        FTRL.__init__(
+            flow,
+            substituted(self.game),
+            [substituted(h) for h in self.regularizers],
+            [eps.xreplace(numbers) for eps in self.exploration],
+            [speed.xreplace(numbers) for speed in self.speed],
+        )
+        flow._rounded = self._rounded or any(map(is_rounded, pairs.values()))
+        return flow
+
+    def latex(self) -> str:
+        r"""The equations as LaTeX, for math mode with ``amsmath``.
+
+        Examples
+        --------
+        >>> print(dy.Replicator(dy.catalog.pigou()).latex())
+        \begin{aligned}
+        \dot{x}_{0} &= - x_{0}^{2} x_{1} && \text{Wide} \\
+        \dot{x}_{1} &= x_{0}^{2} x_{1} && \text{Narrow}
+        \end{aligned}
+        """
+        return equations.latex(self.game, self.x, self.field)
+
+    def _repr_latex_(self) -> str | None:
+        return f"$${self.latex()}$$" if equations.is_readable(self.game) else None
+
+    def _key(self) -> tuple[Any, ...]:
+        return self.game, self.regularizers, self.exploration, self.speed
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, FTRL) and self._key() == other._key()
+
+    def __hash__(self) -> int:
+        return hash(self._key())
+
+    def __repr__(self) -> str:
+        settings = {
+            "regularizer": self.regularizers,
+            "exploration": self.exploration,
+            "speed": self.speed,
+        }
+        shown = {name: v[0] if len(set(v)) == 1 else list(v) for name, v in settings.items()}
+        usual = {
+            "regularizer": Entropy() if isinstance(self, Replicator) else None,
+            "exploration": 0,
+            "speed": 1,
+        }
+        words = [f"{name}={value}" for name, value in shown.items() if value != usual[name]]
+        return f"{type(self).__name__}({', '.join([repr(self.game), *words])})"
+
+    def __str__(self) -> str:
+        return (
+            equations.text(self.game, self.x, self.field)
+            if equations.is_readable(self.game)
+            else repr(self)
+        )
+
+
+class Replicator(FTRL):
+    """The replicator dynamics, ``x_a' = x_a (v_a - <v, x>)``: `FTRL` with the entropy.
+
+    With exploration eps it is
+    ``x_a' = (x_a - eps/n) [v_a - sum_b (x_b - eps/n) v_b / (1 - eps)]``.
+
+    Examples
+    --------
+    >>> print(dy.Replicator(dy.catalog.hawk_dove()))
+    Hawk  x_0' = x_0*x_1*(-2*x_0 + x_1)
+    Dove  x_1' = x_0*x_1*(2*x_0 - x_1)
+    """
+
+    def __init__(self, game: Game | Nature, exploration: Any = 0, speed: Any = 1) -> None:
+        super().__init__(game, Entropy(), exploration, speed)

@@ -1,0 +1,1 @@
+"""Orbits of a flow, in floating point."""

@@ -1,0 +1,53 @@
+"""From the strategies or scores that a user starts at to the scores that a learner holds."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from ..profiles import SUM_TOLERANCE, Floats, float_profile, float_strategies
+from ..regularizers.families import Regularizer
+
+
+def initial_scores(
+    shape: Sequence[int],
+    regularizers: Sequence[Regularizer],
+    exploration: Sequence[float],
+    x0: Any,
+    y0: Any,
+) -> Floats:
+    """Every player's scores in turn, ``(action,)`` or ``(run, action)``; -inf for a zero share."""
+    if (x0 is None) == (y0 is None):
+        raise ValueError("give one start: strategies x0, or x0=None and scores y0")
+    name = "x0" if y0 is None else "y0"
+    if y0 is None:
+        x = float_strategies(x0, shape, name)
+        scores = tuple(
+            h.scores(_choices(x[i], exploration[i], i)) for i, h in enumerate(regularizers)
+        )
+    else:
+        scores = float_profile(y0, shape, name)
+    for i, y in enumerate(scores):
+        if not np.isfinite(y.max(axis=-1)).all():
+            raise ValueError(f"{name}[{i}] holds a score that is NaN or infinite; give finite ones")
+    runs = {y.shape[:-1] for y in scores} - {()}
+    if len(runs) > 1 or any(len(r) > 1 or r == (0,) for r in runs):
+        raise ValueError(
+            f"the entries of {name} have shapes {[y.shape for y in scores]}; give each as "
+            "(action,), or as (run, action) with the same positive number of runs"
+        )
+    lead = runs.pop() if runs else ()
+    centred = [y - y.max(axis=-1, keepdims=True) for y in scores]
+    return np.concatenate([np.broadcast_to(y, (*lead, y.shape[-1])) for y in centred], axis=-1)
+
+
+def _choices(x: Floats, exploration: float, player: int) -> Floats:
+    floor = exploration / x.shape[-1]
+    if x.min(initial=1) < floor - SUM_TOLERANCE:
+        raise ValueError(
+            f"x0[{player}] holds the share {x.min()}, under the floor that exploration "
+            f"{exploration} sets; give shares of at least {floor}"
+        )
+    # A share that is the floor but for rounding is on the face, and must stay there.
+    excess = np.where(x - floor > 4 * np.finfo(float).eps * floor, x - floor, 0)
+    return excess / excess.sum(axis=-1, keepdims=True)

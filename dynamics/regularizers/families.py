@@ -1,0 +1,388 @@
+"""The regularizers: a user's own kernel, and the Tsallis family with its three named members."""
+
+from collections.abc import Mapping
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import sympy as sp
+from numpy.typing import NDArray
+
+from ..exact import exact, parameters_of, require_numbers, substitution
+from ..profiles import Floats
+from . import kernels
+from .implicit import Choice, Conjugate
+from .kernels import SHARE, at_share
+
+_LANES = 256
+
+
+class Regularizer:
+    """A regularizer ``h(x) = sum of theta(x_a)`` on the simplex.
+
+    Use `Entropy`, `Euclidean`, `Tsallis`, `LogBarrier` or `Regularizer.from_kernel`.
+
+    Attributes
+    ----------
+    kernel : sympy.Lambda
+        The function theta.
+
+    Examples
+    --------
+    >>> dy.Euclidean().choice([0.5, 0, -3]).tolist()
+    [0.75, 0.25, 0.0]
+    """
+
+    def __init__(self, kernel: sp.Lambda) -> None:
+        self.kernel = kernel
+        self.parameters = parameters_of([kernel])
+        self._theta = kernel(SHARE)
+
+    @staticmethod
+    def from_kernel(expr: sp.Expr, symbol: sp.Symbol) -> "Regularizer":
+        """The regularizer with ``theta = expr``, if ``theta'' > 0`` is proved on (0, 1).
+
+        Examples
+        --------
+        >>> x = sp.Symbol("x")
+        >>> dy.Regularizer.from_kernel(x * sp.log(x) + x**2, x).is_steep
+        True
+        """
+        if not isinstance(symbol, sp.Symbol):
+            raise TypeError(f"symbol is {symbol!r}; give the SymPy symbol that stands for a share")
+        theta = exact(expr, "the kernel").xreplace({symbol: SHARE})
+        kernels.check_convex(theta, expr)
+        return Regularizer(sp.Lambda(SHARE, theta))
+
+    @property
+    def key(self) -> sp.Basic:
+        """What names this regularizer inside a SymPy expression."""
+        return self.kernel
+
+    @property
+    def assumptions(self) -> tuple[Any, ...]:
+        """Conditions on the parameters, beyond their symbols' own."""
+        return ()
+
+    @cached_property
+    def _slope(self) -> sp.Expr:
+        return self._theta.diff(SHARE)
+
+    @cached_property
+    def _weight(self) -> sp.Expr:
+        return sp.factor(1 / self._slope.diff(SHARE))
+
+    def value(self, x: Any) -> sp.Expr:
+        """``h(x)``, exactly.
+
+        Examples
+        --------
+        >>> dy.Entropy().value([0.5, 0.5, 0])
+        -log(2)
+        """
+        return sp.Add(*(at_share(self._theta, exact(share)) for share in x))
+
+    def slope(self, share: Any) -> sp.Expr:
+        """``theta'``, the score that gives a share, up to a constant.
+
+        Examples
+        --------
+        >>> dy.LogBarrier().slope(0.25)
+        -4
+        """
+        return at_share(self._slope, exact(share))
+
+    def weight(self, share: Any, derivative: int = 0) -> sp.Expr:
+        """``g = 1/theta''``, the rate at which a share follows its score; or a derivative of g.
+
+        Examples
+        --------
+        >>> dy.Tsallis(sp.Symbol("q")).weight(sp.Symbol("x"))
+        x**(2 - q)
+        """
+        g = sp.powsimp(self._weight.diff(SHARE, derivative)) if derivative else self._weight
+        return at_share(g, exact(share))
+
+    @property
+    def steep_when(self) -> Any:
+        """The condition on the parameters under which it `is_steep`."""
+        least = self.slope(0)
+        if least.is_finite is None:
+            raise RuntimeError(f"the limit of theta' at 0 could not be decided for {self}")
+        return sp.S(not least.is_finite)
+
+    @property
+    def bounded_when(self) -> Any:
+        """The condition on the parameters under which ``theta(0)`` is finite."""
+        return sp.S(self.value([0]).is_finite is True)
+
+    @property
+    def is_steep(self) -> bool:
+        """Whether ``theta'(0) = -oo``, so that every action keeps a positive share."""
+        require_numbers(self.steep_when.free_symbols, f"telling whether {self} is steep")
+        return bool(self.steep_when)
+
+    def choice(self, y: Any) -> NDArray[Any]:
+        """The choice map ``Q(y) = argmax <y, x> - h(x)``.
+
+        Parameters
+        ----------
+        y : array_like
+            Scores, with actions on the last axis. Numbers give floats, and SymPy expressions
+            give SymPy expressions.
+
+        Examples
+        --------
+        >>> dy.Entropy().choice([sp.log(3), 0])
+        array([3/4, 1/4], dtype=object)
+        """
+        if _is_symbolic(y):
+            y = [exact(score, "a score") for score in y]
+            if self.key == 1:
+                return np.array([sp.exp(score) / sp.Add(*map(sp.exp, y)) for score in y])
+            return np.array([Choice(self.key, a, *y) for a in range(len(y))])
+        from ..compiled.choice import choose_all
+
+        scores = _float_scores(y)
+        rows = scores.reshape(-1, scores.shape[-1])
+        shares = np.empty_like(rows)
+        for start in range(0, len(rows), _LANES):
+            block = rows[start : start + _LANES].T.copy()
+            chosen = np.empty_like(block)
+            choose_all(self.choice_map, block, chosen, np.empty(block.shape[1]))
+            shares[start : start + _LANES] = chosen.T
+        if not np.isfinite(shares).all():
+            raise RuntimeError(f"the choice map of {self} failed to converge at these scores")
+        return shares.reshape(scores.shape)
+
+    def conjugate(self, y: Any) -> Any:
+        """The convex conjugate ``h*(y) = max <y, x> - h(x)``: floats or SymPy, as `y` is.
+
+        Examples
+        --------
+        >>> dy.Entropy().conjugate(sp.symbols("a b"))
+        log(exp(a) + exp(b))
+        """
+        if _is_symbolic(y):
+            y = [exact(score, "a score") for score in y]
+            return sp.log(sp.Add(*map(sp.exp, y))) if self.key == 1 else Conjugate(self.key, *y)
+        x = self.choice(y)
+        terms = x * np.where(x > 0, y, 0) - self._floats(self._theta, x)
+        return terms.sum(axis=-1)
+
+    def scores(self, x: Floats) -> Floats:
+        """Scores that `choice` maps to `x`. An unused action gets ``theta'(0)``, maybe -inf.
+
+        Examples
+        --------
+        >>> dy.LogBarrier().scores(np.array([0.5, 0.5, 0])).tolist()
+        [-2.0, -2.0, -inf]
+        """
+        return self._floats(self._slope, np.minimum(x, np.nextafter(1, 0)))
+
+    def _floats(self, expr: sp.Expr, x: Floats) -> Floats:
+        with np.errstate(all="ignore"):
+            values = kernels.vectorised(expr)(x)
+        return np.where(x > 0, values, float(at_share(expr, sp.S.Zero)))
+
+    def range(self, n: int) -> sp.Expr:
+        """``H = max h - min h`` over the simplex of n actions.
+
+        Examples
+        --------
+        >>> dy.Entropy().range(3), dy.Euclidean().range(3), dy.LogBarrier().range(3)
+        (log(3), 1/3, oo)
+        """
+        n = _count(n)
+        if n == 1:
+            return sp.S.Zero
+        vertex = self.value([1]) + (n - 1) * self.value([0])
+        return sp.simplify(vertex - n * self.value([1 / n]))
+
+    def modulus(self, n: int, norm: int = 1) -> sp.Expr:
+        """A modulus K of strong convexity for n actions, in the l1 or the l2 norm; 0 if none.
+
+        It satisfies ``F(p, y) >= (K/2) |Q(y) - p|^2``.
+
+        Examples
+        --------
+        >>> dy.Entropy().modulus(3), dy.Euclidean().modulus(3), dy.Euclidean().modulus(3, norm=2)
+        (1, 1/3, 1)
+        """
+        if norm not in (1, 2):
+            raise ValueError(f"norm is {norm!r}; give 1 or 2")
+        return self._modulus(_count(n), norm)
+
+    def _modulus(self, n: sp.Expr, norm: int) -> sp.Expr:
+        # In l1, any K with sum g(x_a) <= 1/K on the simplex will do, by Cauchy-Schwarz.
+        if norm == 1 and kernels.holds_on_unit(self._weight.diff(SHARE, 2) <= 0):
+            return 1 / (n * self.weight(1 / n))
+        least = kernels.infimum(1 / self._weight)
+        if least is None:
+            raise RuntimeError(f"the least value of theta'' could not be proved for {self}")
+        return least if norm == 2 else sp.Max(least / n, kernels.infimum(SHARE / self._weight) or 0)
+
+    @property
+    def choice_map(self) -> NDArray[Any]:
+        """This regularizer for compiled code: an array of one record, good for this process."""
+        from ..compiled.choice import CHOICE_MAP
+
+        require_numbers(self.parameters, "computing with floats")
+        if not isinstance(self.key, sp.Lambda):
+            return np.array([(float(self.key), 0, 0, 0)], CHOICE_MAP)
+        addresses = [kernels.compiled(f).address for f in (self._slope, self._slope.diff(SHARE))]
+        return np.array([(np.nan, float(self.slope(0)), *addresses)], CHOICE_MAP)
+
+    def subs(self, values: Mapping[Any, Any]) -> "Regularizer":
+        """The regularizer with parameters replaced, matched by name.
+
+        Examples
+        --------
+        >>> dy.Tsallis(sp.Symbol("q")).subs({"q": 1}) == dy.Entropy()
+        True
+        """
+        pairs = {s: exact(v) for s, v in substitution(self.parameters, values).items()}
+        if not pairs:
+            return self
+        if isinstance(self.key, sp.Lambda):
+            return Regularizer.from_kernel(self._theta.xreplace(pairs), SHARE)
+        return Tsallis(self.key.xreplace(pairs))
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Regularizer) and self._theta == other._theta
+
+    def __hash__(self) -> int:
+        return hash(self._theta)
+
+    def __repr__(self) -> str:
+        x = sp.Symbol("x")
+        return f"Regularizer.from_kernel({self.kernel(x)}, x)"
+
+
+class Tsallis(Regularizer):
+    """The Tsallis regularizer, ``theta = (x - x^q) / (q (1 - q))``, with ``theta'' = x^(q-2)``.
+
+    Parameters
+    ----------
+    q : number or SymPy expression
+        At least 0. The limits q = 0 and q = 1 are the log-barrier and the entropy. It is steep
+        exactly when q <= 1.
+
+    Examples
+    --------
+    >>> dy.Tsallis(0.5).range(4)
+    4
+    """
+
+    def __init__(self, q: Any) -> None:
+        self.q = q = exact(q, "q")
+        if q.is_negative:
+            raise ValueError(f"q is {q}; give q >= 0")
+        limits = {0: -sp.log(SHARE), 1: SHARE * sp.log(SHARE)}
+        super().__init__(sp.Lambda(SHARE, limits.get(q, (SHARE - SHARE**q) / (q * (1 - q)))))
+
+    @property
+    def key(self) -> sp.Basic:
+        """What names this regularizer inside a SymPy expression."""
+        return self.q
+
+    @property
+    def assumptions(self) -> tuple[Any, ...]:
+        """Conditions on the parameters, beyond their symbols' own."""
+        return (self.q >= 0,)
+
+    @cached_property
+    def _weight(self) -> sp.Expr:
+        return SHARE ** (2 - self.q)
+
+    @property
+    def steep_when(self) -> Any:
+        """The condition on the parameters under which it `is_steep`."""
+        return self.q <= 1
+
+    @property
+    def bounded_when(self) -> Any:
+        """The condition on the parameters under which ``theta(0)`` is finite."""
+        return self.q > 0
+
+    def value(self, x: Any) -> sp.Expr:
+        """``h(x)``, exactly. For a symbolic q it holds away from the limits 0 and 1."""
+        return super().value([share for share in x if share != 0 or self.q == 0])
+
+    def _modulus(self, n: sp.Expr, norm: int) -> sp.Expr:
+        q = self.q
+        # With two actions the shares move together, so one of them is always large.
+        pair = sp.Min(1, 2 ** (3 - q)) / (4 if norm == 1 else 2)
+        beyond = sp.Piecewise((pair, n <= 2), (0, True))
+        if norm == 2:
+            return sp.Piecewise((1, q <= 2), (beyond, True))
+        return sp.Piecewise((2 ** (1 - q), q <= 1), (n ** (1 - q), q <= 2), (beyond, True))
+
+    def __repr__(self) -> str:
+        return f"Tsallis({self.q})" if type(self) is Tsallis else f"{type(self).__name__}()"
+
+
+class Entropy(Tsallis):
+    """The entropy, ``theta = x log x``. It gives the logit choice map and the replicator.
+
+    Examples
+    --------
+    >>> dy.Entropy().choice([0, 0]).tolist()
+    [0.5, 0.5]
+    """
+
+    def __init__(self) -> None:
+        super().__init__(1)
+
+
+class LogBarrier(Tsallis):
+    """The log-barrier, ``theta = -log x``. Its range is infinite.
+
+    Examples
+    --------
+    >>> dy.LogBarrier().weight(sp.Symbol("x"))
+    x**2
+    """
+
+    def __init__(self) -> None:
+        super().__init__(0)
+
+
+class Euclidean(Tsallis):
+    """The Euclidean regularizer, ``theta = x^2/2``. Its choice map projects onto the simplex.
+
+    Examples
+    --------
+    >>> dy.Euclidean().choice([3, 0]).tolist()
+    [1.0, 0.0]
+    """
+
+    def __init__(self) -> None:
+        self.q = sp.Integer(2)
+        Regularizer.__init__(self, sp.Lambda(SHARE, SHARE**2 / 2))
+
+    def conjugate(self, y: Any) -> Any:
+        """The convex conjugate ``h*(y) = max <y, x> - h(x)``: floats or SymPy, as `y` is."""
+        # Inside an expression q = 2 names Tsallis(2), whose h is lower by 1/2.
+        return super().conjugate(y) - (sp.S.Half if _is_symbolic(y) else 0)
+
+
+def _is_symbolic(y: Any) -> bool:
+    scores = np.asarray(y)
+    return (
+        scores.ndim == 1 and scores.dtype == object and any(isinstance(s, sp.Basic) for s in scores)
+    )
+
+
+def _float_scores(y: Any) -> Floats:
+    scores = np.asarray(y, float)
+    if scores.ndim == 0 or scores.shape[-1] == 0 or not np.isfinite(scores.max(axis=-1)).all():
+        raise ValueError(f"the scores are {y}; give a finite number for each action")
+    return scores
+
+
+def _count(n: Any) -> sp.Expr:
+    count = exact(n, "n")
+    if count.is_number and not (count.is_Integer and count > 0):
+        raise ValueError(f"n is {n}; give the number of actions")
+    return count
