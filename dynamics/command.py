@@ -14,6 +14,7 @@ from typing import Any, NoReturn
 import sympy as sp
 
 from .equations import is_readable
+from .exact import substitution
 from .flow import FTRL
 from .games.catalog import GAMES
 from .games.cells import arithmetic, shown
@@ -38,7 +39,7 @@ class Parser(argparse.ArgumentParser):
         )
         self.add_argument(
             "--kind",
-            help="what a lone matrix means: bimatrix, zero_sum, common_interest or single_population",
+            help="bimatrix, zero_sum, common_interest or single_population: what a table means",
         )
         self.add_argument(
             "--set",
@@ -92,23 +93,16 @@ def game_of(options: argparse.Namespace) -> Game:
             raise ValueError(f"--set is {setting!r}; give NAME=VALUE, such as w=2")
         settings[name.strip()] = value(text, f"--set {name}")
     path, name = Path(options.game), options.game.lower().replace("_", "-")
-    if path.suffix or name not in GAMES:
-        if not path.exists():
-            close = "".join(
-                f"did you mean {match}? " for match in get_close_matches(name, GAMES, 1)
-            )
-            raise ValueError(
-                f"{path} is neither a file nor a game in the catalog; {close}--help lists the catalog"
-            )
-        return read_game(path, options.kind).subs(settings)
-    if options.kind:
-        raise ValueError(f"--kind says what a file's table means; leave it out for {name}")
-    known = signature(GAMES[name]).parameters
-    for unknown in settings.keys() - known.keys():
-        raise ValueError(
-            f"{name} has no parameter named {unknown}; its parameters are: {', '.join(known) or 'none'}"
-        )
-    return GAMES[name](**settings)
+    if name in GAMES:
+        if options.kind:
+            raise ValueError(f"--kind says what a file's table means; leave it out for {name}")
+        known = [*map(sp.Symbol, signature(GAMES[name]).parameters)]
+        return GAMES[name](**{p.name: v for p, v in substitution(known, settings).items()})
+    if not path.exists():
+        guesses = get_close_matches(name, GAMES, 1)
+        hint = f"did you mean {guesses[0]}?" if guesses else "--help lists the catalog"
+        raise ValueError(f"{path} is neither a file nor a game in the catalog; {hint}")
+    return read_game(path, options.kind).subs(settings)
 
 
 def regularizer_of(options: argparse.Namespace) -> Regularizer:
@@ -125,14 +119,15 @@ def regularizer_of(options: argparse.Namespace) -> Regularizer:
 
 def describe(flow: FTRL) -> str:
     """The game's name and the flow's equations."""
-    game = flow.game
-    size = f"{'x'.join(map(str, game.shape))} actions" + (
-        ", one population" if len(game.seats) > len(game.shape) else ""
+    game = flow.finite_game("a command")
+    size = (
+        "x".join(map(str, game.shape)) + " actions" + ", one population" * game.is_single_population
     )
     heading = one_line(f"{game.title or 'A game'} ({size})")
     if not is_readable(game):
         return f"{heading}. Its equations are too long to print."
-    return f"{heading}\nMean field, with {flow.regularizers[0]} and exploration {flow.exploration[0]}:\n\n{flow}"
+    settings = f"{flow.regularizers[0]} and exploration {flow.exploration[0]}"
+    return f"{heading}\nMean field, with {settings}:\n\n{flow}"
 
 
 def figure_path(given: str | None, stem: str) -> Path:
@@ -142,9 +137,8 @@ def figure_path(given: str | None, stem: str) -> Path:
         return next(name for name in names if not os.path.lexists(name))
     path = Path(given)
     if path.suffix.lower() not in _FIGURE_FORMATS or not path.parent.is_dir():
-        raise ValueError(
-            f"--figure is {given!r}; give a {', '.join(_FIGURE_FORMATS)} file in a folder that exists"
-        )
+        formats = ", ".join(_FIGURE_FORMATS)
+        raise ValueError(f"--figure is {given!r}; give a {formats} file in a folder that exists")
     return path
 
 

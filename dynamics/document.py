@@ -20,7 +20,7 @@ _LONGEST_EXACT = 12  # characters of a number
 
 @dataclass(frozen=True)
 class Table:
-    """Rows of text under headers."""
+    """Rows of text, under headers if there are any."""
 
     headers: Sequence[str]
     rows: Sequence[Sequence[Text]]
@@ -35,16 +35,8 @@ class Document(ABC):
 
     def latex(self) -> str:
         """The report as LaTeX paragraphs and ``tabular`` environments."""
-
-        def table(block: Table) -> str:
-            # The empty group keeps a leading [ or * from being read as part of the line break.
-            head, *rows = (
-                "{}" + " & ".join(map(_latex, row)) + r" \\" for row in (block.headers, *block.rows)
-            )
-            begin = rf"\begin{{tabular}}{{{'l' * len(block.headers)}}}"
-            return "\n".join([begin, head, r"\hline", *rows, r"\end{tabular}"])
-
-        return "\n\n".join(table(b) if isinstance(b, Table) else _latex(b) for b in self.blocks())
+        blocks = self.blocks()
+        return "\n\n".join(_tabular(b) if isinstance(b, Table) else _latex(b) for b in blocks)
 
     def _repr_html_(self) -> str:
         parts = (
@@ -56,7 +48,7 @@ class Document(ABC):
 
     def __repr__(self) -> str:
         return "\n\n".join(
-            _table(b, "simple")
+            _table(b, "simple" if b.headers else "plain")
             if isinstance(b, Table)
             else textwrap.fill(plain(b), _WIDTH, break_on_hyphens=False)
             for b in self.blocks()
@@ -113,6 +105,16 @@ def plain(text: Text) -> str:
 
 def _latex(text: Text) -> str:
     return _render(text, latex_text, lambda expr: f"${sp.latex(expr)}$")
+
+
+def _tabular(table: Table) -> str:
+    def line(row: Sequence[Text]) -> str:
+        # The empty group keeps a leading [ or * from being read as part of the line break.
+        return "{}" + " & ".join(map(_latex, row)) + r" \\"
+
+    begin = rf"\begin{{tabular}}{{{'l' * max(map(len, [table.headers, *table.rows]))}}}"
+    head = [line(table.headers), r"\hline"] if table.headers else []
+    return "\n".join([begin, *head, *map(line, table.rows), r"\end{tabular}"])
 
 
 def _table(table: Table, style: str) -> str:

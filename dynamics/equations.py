@@ -38,10 +38,10 @@ def latex(game: Game | Nature, x: ExactProfile, field: ExactProfile) -> str:
     """An ``aligned`` environment with one line for each action."""
     indices = {share: share.name[2:].replace("_", ",") for share in sum(x, ())}
     names = {share: f"x_{{{index}}}" for share, index in indices.items()}
+    rates = (sp.latex(rate, symbol_names=names) for rate in sum(field, ()))
+    labels = map(latex_text, action_labels(game))
     lines = [
-        rf"\dot{{x}}_{{{index}}} &= {sp.latex(rate, symbol_names=names)} && \text{{{latex_text(label)}}}"
-        for label, index, rate in zip(
-            action_labels(game), indices.values(), sum(field, ()), strict=True
-        )
+        rf"\dot{{x}}_{{{index}}} &= {rate} && \text{{{label}}}"
+        for index, rate, label in zip(indices.values(), rates, labels, strict=True)
     ]
     return "\\begin{aligned}\n" + " \\\\\n".join(lines) + "\n\\end{aligned}"

@@ -195,7 +195,11 @@ class FTRL:
 
         if len(used) == 2:
             a, b = used
-            gain = tidy(sp.expand(v[a] - v[b]))
+            gain = tidy(
+                sp.collect(sp.expand(v[a] - v[b]), sum(self.x, ()))
+                if self.game.parameters
+                else sp.expand(v[a] - v[b])
+            )
             for c, lead in (a, gain), (b, tidy(-gain)):
                 rates[c] = sp.Mul(shared, g[a], g[b], 1 / total, lead)
             return tuple(rates)
@@ -301,7 +305,8 @@ class FTRL:
         Q = [h.choice(y) for h, y in zip(self.regularizers, self.y, strict=True)]
         # Tidy in terms of the choices z, which sum to 1, and only then write them in scores.
         z = [tuple(sp.Dummy(nonnegative=True) for _ in y) for y in self.y]
-        hide, reveal = dict(zip(chain(*self.x), chain(*self.played(z)), strict=True)), {}
+        hide = dict(zip(chain(*self.x), chain(*self.played(z)), strict=True))
+        reveal: dict[sp.Expr, sp.Expr] = {}
         for h, y, choices, shares in zip(self.regularizers, self.y, Q, z, strict=True):
             hide |= zip(choices, shares, strict=True)
             reveal |= zip(shares, choices, strict=True)

@@ -56,7 +56,8 @@ class Field(ABC):
 
     def reduce_rows(self, matrix: Array) -> tuple[Array, list[int]]:
         """The nonzero rows of the reduced echelon form, and their pivot columns."""
-        rows, pivots = matrix * self.convert(sp.S.One), []
+        rows = matrix * self.convert(sp.S.One)
+        pivots: list[int] = []
         for column in range(rows.shape[1]):
             rank = len(pivots)
             found = next(

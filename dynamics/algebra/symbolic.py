@@ -137,18 +137,23 @@ class Symbolic(Field):
             self._possible[key] = not self.prover.is_impossible(*claims)
         return self._possible[key]
 
-    def explore(self, compute: Callable[[], T], otherwise: T) -> list[tuple[Case, T]]:
+    def explore(self, compute: Callable[[], T], otherwise: T | None = None) -> list[tuple[Case, T]]:
         """Disjoint cases that cover the assumptions, each with what `compute` gives there.
 
-        Past `MAX_CASES` the cases that remain get `otherwise`.
+        In the first case nothing vanishes that need not. Past `MAX_CASES` those that remain get
+        `otherwise`; without that it is an error.
         """
         outcomes: list[tuple[Case, T]] = []
         self._pending = [{}]
         try:
             while self._pending:
                 self._case = self._pending.pop()
-                outcome = compute() if len(outcomes) < MAX_CASES else otherwise
-                outcomes.append((self._case, outcome))
+                if len(outcomes) < MAX_CASES:
+                    outcomes.append((self._case, compute()))
+                elif otherwise is None:
+                    raise RuntimeError(f"there are over {MAX_CASES} cases; fix some parameters")
+                else:
+                    outcomes.append((self._case, otherwise))
         finally:
             self._case, self._pending = {}, None
         return outcomes
@@ -170,7 +175,7 @@ def written(polynomial: sp.Expr, signs: Signs) -> Any:
     terms = sp.Add.make_args(polynomial)
     left = sp.Add(*(t for t in terms if not t.could_extract_minus_sign()))
     right = left - polynomial
-    if left.is_number:
+    if max(map(str, right.free_symbols), default="") > max(map(str, left.free_symbols), default=""):
         left, right, signs = right, left, frozenset(-s for s in signs)
     scale = left.as_coeff_Mul()[0] if right.is_number else 1
     return _RELATIONS[tuple(sorted(signs))](left / scale, right / scale)

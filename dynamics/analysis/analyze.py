@@ -59,7 +59,8 @@ def analyze(
     check_enumerable(flow, max_support)
     search = Search(flow, assumptions)
     supports = search.supports(max_support)
-    points, continua, exceptions = [], [], {}
+    points, continua = [], []
+    exceptions: dict[Support, Any] = {}
     with progress_bar(len(supports), "supports", progress) as bar:
         for support in supports:
             isolated, continuum, exception = at_rest(search, support)
@@ -74,7 +75,7 @@ def at_rest(search: Search, support: Support) -> tuple[list[RestPoint], Continuu
     """A support's points that can exist, its continuum, and when it may hold more than those."""
     flow, found = search.flow, search.on(support)
     points = [RestPoint(flow, support, point, search.assumptions) for point in found.points]
-    continuum = found.family and Continuum(flow, support, found.family, search.assumptions)
+    continuum = Continuum(flow, support, found.family, search.assumptions) if found.family else None
     if flow.parameters or not all(h.is_steep for h in flow.regularizers):
         points = [point for point in points if point.exists_when != sp.false]
         continuum = continuum if continuum and continuum.rests_when != sp.false else None
@@ -113,7 +114,8 @@ def classify(flow: FTRL, x: Any, assume: Any = ()) -> RestPoint:
             if not is_identically_zero(v[a] - v[used[0]]):
                 raise ValueError(
                     f"x is not at rest: {game.players[i]} uses {game.actions[i][used[0]]} and "
-                    f"{game.actions[i][a]}, which pay {v[used[0]]} and {v[a]}; give an exact rest point"
+                    f"{game.actions[i][a]}, which pay {v[used[0]]} and {v[a]}; "
+                    "give an exact rest point"
                 )
     point = RestPoint(flow, support, Point(z), assumptions)
     if point.exists_when == sp.false:

@@ -30,7 +30,7 @@ class Continuum:
     support : profile of index tuples
     dimension : int
     equations : tuple of expressions in ``flow.x``
-        They vanish on it.
+        They vanish on it, and cut it out of its face.
     exists_when : Boolean
         The condition on the parameters under which it meets its support.
 
@@ -60,7 +60,7 @@ class Continuum:
     @property
     def x(self) -> ExactProfile | None:
         """Its general point, in its `coordinates`; None unless it is a polytope."""
-        return self._general and tuple(tuple(map(sp.expand, shares)) for shares in self._general.x)
+        return None if self._general is None else self._general.x
 
     @property
     def coordinates(self) -> tuple[sp.Symbol, ...]:
@@ -71,31 +71,25 @@ class Continuum:
 
     @cached_property
     def vertices(self) -> tuple[ExactProfile, ...] | None:
-        """The vertices of its closure, before `rests_when` cuts it; None unless it is a polytope."""
+        """A polytope's vertices, before `rests_when` cuts it; None for another continuum."""
         if self.x is None:
             return None
         require_numbers(self.flow.parameters, "listing a continuum's vertices")
-        corners = []
-        for shares, z, used in zip(
-            self.flow.x, self.flow.chosen(self.x), self.support, strict=True
-        ):
-            # The pure choices of the used actions make each equation a row that must vanish.
-            pure = [dict(zip(shares, self._played(shares, a), strict=True)) for a in used]
-            rows = [
-                [e.xreplace(values) for values in pure] for e in self.equations if e.has(*shares)
-            ]
-            field = field_of(rows)
-            found = simplex_vertices(field, field.array(rows).reshape(len(rows), len(used)))
-            mixtures = [
-                np.dot([*map(field.express, weights)], [[*p.values()] for p in pure])
-                for weights in found
-            ]
-            corners.append([tuple(map(sp.expand, mixture)) for mixture in mixtures])
-        return tuple(product(*corners))
+        choices = [self._corners(i) for i in range(len(self.support))]
+        return tuple(map(self.flow.played, product(*choices)))
 
-    def _played(self, shares: Sequence[sp.Symbol], action: int) -> list[sp.Expr]:
-        eps = self.flow.exploration[self.flow.x.index(shares)]
-        return [eps / len(shares) + (1 - eps) * int(a == action) for a in range(len(shares))]
+    def _corners(self, i: int) -> list[tuple[sp.Expr, ...]]:
+        """The vertices of the polytope of one player's choices."""
+        flow, used = self.flow, self.support[i]
+        shares, unit = flow.x[i], np.eye(flow.game.shape[i], dtype=int)[list(used)]
+        # An equation's values at the pure choices are a row that must vanish on their mixture.
+        pure = [
+            dict(zip(shares, flow.played([z] * len(flow.x))[i], strict=True)) for z in unit.tolist()
+        ]
+        rows = [[e.xreplace(values) for values in pure] for e in self.equations if e.has(*shares)]
+        field = field_of(rows)
+        vertices = simplex_vertices(field, field.array(rows).reshape(len(rows), len(used)))
+        return [tuple(map(field.express, weights @ unit.astype(object))) for weights in vertices]
 
     def _no_gain(self, players: Sequence[int], explored: bool) -> Any:
         """That these players' unused actions pay no more, or as much if exploration plays them."""

@@ -14,11 +14,10 @@ from .site import Direction, Site
 def exists(site: Site) -> bool:
     """Whether the point is on its support, and at rest: a player who is not steep best-replies."""
     field = site.field
-    if not all(
-        field.sign(field.convert(e)) in s if s != {-1, 1} else not field.is_zero(field.convert(e))
-        for e, s in site.point.requires
-    ):
-        return False
+    for expr, signs in site.point.requires:
+        element = field.convert(expr)
+        if field.is_zero(element) if signs == {-1, 1} else field.sign(element) not in signs:
+            return False
     shares = [z[a] for z, used in zip(site.z, site.support, strict=True) for a in used]
     if any(isinstance(z, Ratio) and field.is_zero(Ratio(z.denominator)) for z in shares):
         return False
@@ -92,6 +91,11 @@ def enclosed_face_eigenvalues(site: Site) -> list[sp.Expr]:
     if site.field not in (RATIONALS, BALLS):
         raise Unknown
     return enclosed_roots(site.face_polynomial)
+
+
+def invasion_rates(site: Site) -> dict[Direction, sp.Expr]:
+    """What each unused action pays more than the used ones."""
+    return {direction: site.field.express(d) for direction, d in site.invasion.items()}
 
 
 def transversal_eigenvalues(flow: FTRL, rates: Mapping[Direction, sp.Expr]) -> Iterator[sp.Expr]:

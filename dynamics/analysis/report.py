@@ -7,7 +7,8 @@ from typing import Any
 
 import sympy as sp
 
-from ..document import Document, Table, Text, joined, profile_text, short
+from ..algebra.symbolic import written
+from ..document import Document, Table, Text, joined, plain, profile_text, short
 from ..flow import FTRL
 from ..profiles import Support
 from . import export
@@ -16,6 +17,7 @@ from .rest_point import RestPoint
 from .stability import Stability
 
 _MAX_LISTED = 30
+_LONGEST_FORMULA = 100
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -72,66 +74,66 @@ class Analysis(Document):
         order = " ".join(f"({', '.join(actions)})" for actions in game.actions)
         yield f"Rest points{bound}, as shares of {order}:"
 
-        points, hidden = _leading(self.rest_points)
-        reasons = {
-            reason: k + 1 for k, reason in enumerate(dict.fromkeys(p.reason for p in points))
-        }
-        headers = ["x", "Nash", "eigenvalues", "type", "verdict", "why"]
-        rows = [
-            [
-                profile_text(p.x),
-                _nash(p),
-                _eigenvalues(p),
-                p.kind,
-                _verdict(p),
-                f"[{reasons[p.reason]}]",
-            ]
-            for p in points
-        ]
-        if flow.parameters:
-            headers.insert(1, "exists")
-            rows = [
-                [row[0], _when(p.exists_when), *row[1:]]
-                for row, p in zip(rows, points, strict=True)
-            ]
-        yield Table(headers, rows)
-        yield Table(["why", ""], [[f"[{k}]", reason] for reason, k in reasons.items()])
-        if hidden:
-            yield f"And {hidden} more points, all unstable since an unused action invades; the JSON form lists them."
-
+        yield from self._points()
         continua, hidden = _leading(self.continua)
         if self.continua:
             yield "Continua of rest points:"
-            yield from map(_continuum, continua)
+            widest = sorted(continua, key=lambda continuum: -continuum.dimension)
+            yield from map(_continuum, widest[:_MAX_LISTED])
+        if len(continua) > _MAX_LISTED:
+            yield f"And {len(continua) - _MAX_LISTED} more continua that hold Nash equilibria."
         if hidden:
             yield f"And {hidden} more continua, unstable throughout since an unused action invades."
         if self.exceptions:
-            yield "At these parameter values there may be more rest points; substitute them and analyse again:"
-            yield Table(
-                ["when", "on"],
-                [[when, support_text(flow, s)] for s, when in self.exceptions.items()],
-            )
+            yield "At these parameter values there may be more; substitute them and analyse again:"
+            rows = [[when, support_text(flow, s)] for s, when in self.exceptions.items()]
+            yield Table(["when", "on"], rows)
         if any(flow.exploration):
-            yield "A point that is Nash only in the explored game G^eps shows its gap in the game given."
+            yield "G^eps is the explored game. A point that is Nash only there shows its Nash gap."
         if not all(h.key == 1 for h in flow.regularizers):
-            yield "Across a face, eigenvalues need not show the invasion rates, which decide the verdict."
+            yield "Across a face the invasion rates decide, and the eigenvalues need not show them."
         if flow.is_rounded:
-            yield "Some floats were taken at their binary value, so rounding may have broken a tie; give fractions to be sure."
+            yield (
+                "Some floats were taken at their binary value, so rounding may have broken a tie; "
+                "give fractions to be sure."
+            )
+
+    def _points(self) -> Iterator[Text | Table]:
+        points, hidden = _leading(self.rest_points)
+        if hidden:
+            points = sorted(points, key=lambda point: point.stability == Stability.UNSTABLE)
+        reasons = dict.fromkeys(reason for point in points for reason in point.reasons.values())
+        notes = {reason: f"[{k}]" for k, reason in enumerate(reasons, 1)}
+        rows = []
+        for point in points:
+            second = (
+                [_when(point.exists_when), _nash(point)]
+                if self.flow.parameters
+                else [_nash(point), point.kind]
+            )
+            facts = [profile_text(point.x), *second, _eigenvalues(point)]
+            for when, verdict in point.cases:
+                condition = [" if ", when] if len(point.cases) > 1 else ""
+                rows.append([*facts, [verdict, condition, " ", notes[point.reasons[verdict]]]])
+                facts = [""] * len(facts)
+        second = ["exists", "Nash"] if self.flow.parameters else ["Nash", "type"]
+        if points:
+            yield Table(["x", *second, "eigenvalues", "verdict"], rows)
+            yield Table([], [[note, reason] for reason, note in notes.items()])
+        if hidden:
+            yield f"And {hidden} more points, all unstable since an unused action invades."
 
 
 def _leading(items: Sequence[Any]) -> tuple[Sequence[Any], int]:
-    """Of a long list, those that are somewhere Nash, stable ones first; and how many are left."""
+    """Of a long list, those that are somewhere Nash; and how many are not."""
     if len(items) <= _MAX_LISTED:
         return items, 0
     nash = [item for item in items if item.explored_nash_when != sp.false]
-    nash.sort(key=lambda item: all(verdict == Stability.UNSTABLE for _, verdict in item.cases))
     return nash, len(items) - len(nash)
 
 
 def _when(condition: Any, always: str = "always", never: str = "never") -> Text:
-    return (
-        always if condition == sp.true else never if condition == sp.false else ["if ", condition]
-    )
+    return {sp.true: always, sp.false: never}.get(condition, ["if ", condition])
 
 
 def _nash(point: RestPoint) -> Text:
@@ -146,21 +148,18 @@ def _nash(point: RestPoint) -> Text:
 
 
 def _eigenvalues(point: RestPoint) -> Text:
-    brief = point.flow.parameters or sum(len(used) - 1 for used in point.support) <= 2
+    brief = point.flow.parameters or sum(len(used) - 1 for used in point.support) <= 4
     try:
         along = point.face_eigenvalues if brief else point.approximate_face_eigenvalues
     except RuntimeError:
         return "no formula"
-    parts = (
-        joined(map(short, values)) for values in (along, point.transversal_eigenvalues) if values
+    if any(value.is_number and value.has(sp.CRootOf) for value in along):
+        along = point.approximate_face_eigenvalues  # the same numbers, far quicker to print
+    face, across = (joined(map(short, part)) for part in (along, point.transversal_eigenvalues))
+    text = [face, "; across: " if face and across else "", across]
+    return (
+        "a long formula" if point.flow.parameters and len(plain(text)) > _LONGEST_FORMULA else text
     )
-    return joined(parts, "; across: ")
-
-
-def _verdict(point: RestPoint) -> Text:
-    if len(point.cases) == 1:
-        return point.stability
-    return joined(([verdict, " if ", when] for when, verdict in point.cases), "; ")
 
 
 def support_text(flow: FTRL, support: Support) -> str:
@@ -177,7 +176,7 @@ def _continuum(continuum: Continuum) -> Text:
         f"{support_text(flow, continuum.support)}, of dimension {continuum.dimension}"
     ]
     if continuum.equations:
-        text += [", with ", *joined(sp.Eq(e, 0, evaluate=False) for e in continuum.equations)]
+        text += [", with ", *joined(written(e, frozenset({0})) for e in continuum.equations)]
     if continuum.exists_when != sp.true:
         text += [", exists if ", continuum.exists_when]
 

@@ -45,7 +45,8 @@ class Site:
     @cached_property
     def gains(self) -> dict[Direction, Any]:
         """What each action pays more than its player's first used one."""
-        seated, gains = [self.z[j] for j in self.flow.game.seats], {}
+        seated = [self.z[j] for j in self.flow.game.seats]
+        gains: dict[Direction, Any] = {}
         for i, (table, used) in enumerate(zip(self.tables, self.support, strict=True)):
             v = expectation(table, seated, [i])
             gains |= {(i, a): u - v[used[0]] for a, u in enumerate(v) if a != used[0]}
@@ -186,8 +187,9 @@ class Site:
     def label(self, direction: Direction) -> str:
         """An action's name, for a reason."""
         (i, a), game = direction, self.flow.game
-        return (
+        name = (
             game.actions[i][a]
-            if len(game.players) == 1
-            else f"{game.players[i]}'s {game.actions[i][a]}"
+            if game.actions[i][a][:1].isalpha()
+            else f"action {game.actions[i][a]}"
         )
+        return name if len(game.players) == 1 else f"{game.players[i]}'s {name}"

@@ -15,6 +15,7 @@ from ..flow import FTRL
 from ..profiles import Floats, Profile, Support
 
 Limit = RestPoint | Continuum | None
+Closest = Callable[[Floats], Floats]
 _PROJECTIONS = 6
 _PER_ACTION = 0.02  # of the radius: what a larger support must gain to be preferred
 
@@ -32,13 +33,9 @@ def nearest_rest(flow: FTRL, x: Profile, radius: float) -> list[Limit]:
     ]
 
     @cache
-    def candidates(support: Support) -> list[tuple[Limit, Callable[[Floats], Floats]]]:
+    def candidates(support: Support) -> list[tuple[Limit, Closest]]:
         points, continuum, _ = at_rest(search, support)
-        places = [np.array([*chain(*point.x)], float) for point in points]
-        found: list[tuple[Limit, Callable[[Floats], Floats]]] = [
-            (point, lambda state, place=place: place)
-            for point, place in zip(points, places, strict=True)  # type: ignore[misc]
-        ]
+        found: list[tuple[Limit, Closest]] = [(point, _place(point)) for point in points]
         return [*found, (continuum, _projection(continuum))] if continuum else found
 
     limits = []
@@ -58,7 +55,12 @@ def nearest_rest(flow: FTRL, x: Profile, radius: float) -> list[Limit]:
     return limits
 
 
-def _projection(continuum: Continuum) -> Callable[[Floats], Floats]:
+def _place(point: RestPoint) -> Closest:
+    place = np.array([*chain(*point.x)], float)
+    return lambda state: place
+
+
+def _projection(continuum: Continuum) -> Closest:
     """Gauss-Newton steps onto the continuum, or to infinity if they end where it is not at rest."""
     flow = continuum.flow
     shares, choices = [*chain(*flow.x)], flow.chosen(flow.x)

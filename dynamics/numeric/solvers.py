@@ -31,9 +31,9 @@ def solve(
         with warnings.catch_warnings(action="error", category=ODEintWarning):
             try:
                 states = odeint(
-                    field, start, times, tfirst=True, rtol=max(rtol, _LEAST_RTOL), atol=atol, ml=band,
-                    mu=band, mxstep=2**31 - 1, hmax=0 if max_step == np.inf else max_step,
-                    tcrit=times[-1:],
+                    field, start, times, tfirst=True, tcrit=times[-1:], ml=band, mu=band,
+                    rtol=max(rtol, _LEAST_RTOL), atol=atol,
+                    mxstep=2**31 - 1, hmax=0 if max_step == np.inf else max_step,
                 )  # fmt: skip
             except ODEintWarning as failure:
                 raise _failed(method, str(failure).partition(" Run with")[0]) from None

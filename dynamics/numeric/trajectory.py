@@ -72,7 +72,7 @@ class Trajectory:
         return tuple(averages)
 
     def regret(self) -> Profile:
-        """``max_a`` of the integral of ``v_a - <v, x>``: per player, ``(time,)`` or ``(run, time)``.
+        """``max_a`` of the integral of ``v_a - <v, x>``: a profile of ``([run,] time)`` arrays.
 
         Examples
         --------
@@ -88,7 +88,7 @@ class Trajectory:
         )
 
     def evaluate(self, expr: Any) -> Floats:
-        """An expression in ``flow.x`` and ``flow.y`` along the orbit: ``(time,)`` or ``(run, time)``.
+        """An expression in ``flow.x`` and ``flow.y`` along the orbit, shaped ``([run,] time)``.
 
         Examples
         --------

@@ -58,8 +58,9 @@ class StateSpace:
             name = one_line(", ".join(game.actions[i][a] for i, a in enumerate(profile)))
             above = corner[1] > centre[1]
             ax.annotate(
-                name, corner, (0, 7 if above else -7), textcoords="offset points", parse_math=False,
+                name, tuple(corner), (0, 7 if above else -7), textcoords="offset points",
                 ha="center", va="bottom" if above else "top", fontsize="small", zorder=6,
+                parse_math=False,
             )  # fmt: skip
         ax.set_aspect("equal")
         ax.margins(0.12)

@@ -224,7 +224,7 @@ class Regularizer:
 
     @property
     def choice_map(self) -> NDArray[Any]:
-        """This regularizer for compiled code: an array of one record, good for this process."""
+        """The form for compiled code: an array of one record, good for this process."""
         from ..compiled.choice import CHOICE_MAP
 
         require_numbers(self.parameters, "computing with floats")

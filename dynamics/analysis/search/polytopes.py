@@ -1,6 +1,7 @@
 """Supports on which at most two players mix, so that indifference is a linear system."""
 
 from collections.abc import Sequence
+from operator import itemgetter
 from typing import Any
 
 import numpy as np
@@ -33,24 +34,18 @@ def solve_linear(flow: FTRL, field: Field, tables: Array, support: Support) -> F
         solutions = _solutions(field, sides)
         return solutions, solutions is not None and _meets_face(field, sides, solutions)
 
-    outcomes = field.explore(solve, otherwise=None)
-    if any(outcome is None for _, outcome in outcomes):
-        raise RuntimeError(f"the support {support} has too many cases; fix some of the parameters")
-    # The first case is the one in which nothing vanishes that need not.
-    generic = outcomes[0][1][0]  # type: ignore[index]
-    dimension = _dimension(generic)
-    found = Found()
-    if any(o and o[1] and _dimension(o[0]) == dimension for _, o in outcomes):
-        exists = condition(field, outcomes, lambda o: o and o[1]) if dimension else sp.true
+    outcomes = field.explore(solve)
+    generic = outcomes[0][1][0]
+    dimension, found = _dimension(generic), Found()
+    if any(meets and _dimension(solutions) == dimension for _, (solutions, meets) in outcomes):
+        exists = condition(field, outcomes, itemgetter(1)) if dimension else sp.true
         found = _found(flow, field, support, generic, exists)
-    found.exception = condition(
-        field, outcomes, lambda o: o and o[1] and _dimension(o[0]) > dimension
-    )
+    found.exception = condition(field, outcomes, lambda o: o[1] and _dimension(o[0]) > dimension)
     return found
 
 
 def _gains(flow: FTRL, tables: Array, support: Support, actions: Sequence[Any]) -> Sides:
-    """What some actions of each player gain over their first used one, by whose shares decide it."""
+    """The gains of each player's `actions` over their first used one, by whose shares set them."""
     seats = flow.game.seats
     sides = {j: np.empty((0, len(used)), object) for j, used in enumerate(support)}
     for i, own in enumerate(actions):
@@ -140,9 +135,11 @@ def _found(
     if not _dimension(solutions):
         return Found([Point(general)])
     played = flow.played(general)
-    differences = (
-        sp.cancel(flow.x[j][a] - played[j][a]) for j, used in enumerate(support) for a in used
+    equations = (
+        sp.expand(flow.x[j][a] - played[j][a])
+        for j, used in enumerate(support)
+        for a in used[:-1]  # the last share is 1 less the others
     )
     return Found(
-        family=Family(_dimension(solutions), tuple(d for d in differences if d), general, exists)
+        family=Family(_dimension(solutions), tuple(filter(None, equations)), general, exists)
     )

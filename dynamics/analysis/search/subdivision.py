@@ -25,7 +25,8 @@ def certified_roots(equations: Array, owners: Sequence[int]) -> list[list[Array]
 
     `equations` holds balls, and ``owners[e]`` is the player whose indifference equation e states.
     """
-    equations = np.array([e / (max(abs(u).upper() for u in e.flat) or 1) for e in equations])
+    scales = [max(abs(u).upper() for u in e.flat) for e in equations]
+    equations = np.array([e / s if s > 0 else e for e, s in zip(equations, scales, strict=True)])
     roots: list[list[Array]] = []
     for cell in _surviving_cells(equations.astype(float), owners):
         if cell is None:

@@ -9,10 +9,10 @@ import numpy as np
 import sympy as sp
 
 from ...algebra.fields import RATIONALS, Unknown
+from ...algebra.minors import bimatrix_supports
 from ...algebra.symbolic import field_of
 from ...flow import FTRL
 from ...profiles import Support
-from .candidates import bimatrix_supports
 from .found import Found
 from .multilinear import solve_multilinear
 from .polytopes import solve_linear

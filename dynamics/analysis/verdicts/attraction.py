@@ -8,10 +8,12 @@ import sympy as sp
 from ...algebra.fields import RATIONALS, Array
 from ...algebra.linear import cone_point, null_space
 from ...algebra.prover import Prover
+from ...exact import is_identically_zero
 from ..site import Site
 from ..stability import Stability, Verdict
 
 _NEARBY = sp.Rational(1, 1000)  # of the smallest used share; any radius gives a proof
+_TAYLOR_ORDER = 3
 
 
 def attraction(site: Site, name: str, form: Array | None) -> Verdict:
@@ -66,34 +68,56 @@ def _stays_level(site: Site, form: Array, face: Sequence[int]) -> bool | None:
     The derivative is 0 on a flat. An orbit stays in that only where the flat's equations and all
     their derivatives along the flow vanish.
     """
-    flow, symmetric = site.flow, (form + form.T)[np.ix_(face, face)]
+    symmetric = (form + form.T)[np.ix_(face, face)]
     basis = null_space(RATIONALS, symmetric)
     if not basis.size:
         return False
-    (x,), (p,), first = flow.x, flow.played(site.point.z), site.support[0][0]
-    actions = [site.directions[k][1] for k in face]
     t = sp.symbols(f"t:{basis.shape[1]}", real=True, cls=sp.Dummy)
-    moves = sp.Matrix(np.frompyfunc(RATIONALS.express, 1, 1)(basis)) * sp.Matrix(t)
-    flat = dict(zip(x, p, strict=True)) | {
-        x[a]: p[a] + m for a, m in zip(actions, moves, strict=True)
-    }
-    flat[x[first]] -= sum(moves)
-    radius = min(z for z in site.point.z[0] if z) * (1 - flow.exploration[0]) * _NEARBY
-    nearby = [side * m < radius for m in moves for side in (1, -1)]
-    nearby += [m > 0 for m in moves[len(site.free) :]] or [sp.Or(*(sp.Ne(s, 0) for s in t))]
-
-    rows = RATIONALS.reduce_rows(symmetric)[0]
-    equations = [
-        sum(RATIONALS.express(c) * x[a] for c, a in zip(row, actions, strict=True)) for row in rows
-    ]
-    prover, vanishing = Prover(), []
-    if prover.is_impossible(*nearby):
+    moves = _sympy(basis) @ t
+    ties, prover = moves[len(site.free) :], Prover()
+    if prover.is_impossible(*(m > 0 for m in ties)):
         return False
+
+    flow, first = site.flow, site.support[0][0]
+    (x,), (p,) = flow.x, flow.played(site.point.z)
+    actions = [site.directions[k][1] for k in face]
+    flat = dict(zip(x, p, strict=True))
+    for a, move in zip(actions, moves, strict=True):
+        flat[x[a]] += move
+        flat[x[first]] -= move
+    # A sequence of such orbits' points that nears the point has a limiting direction.
+    directions = [sp.Or(*(sp.Ne(s, 0) for s in t)), *(m >= 0 for m in ties)]
+    equations = _sympy(RATIONALS.reduce_rows(symmetric)[0]) @ [x[a] for a in actions]
+    vanishing: list[sp.Expr] = []
     for _ in range(len(t) + 1):
         equations = [flow.chain_rule(e, (tuple(sorted([first, *actions])),)) for e in equations]
-        vanishing += [v for e in equations if (v := sp.factor(e.xreplace(flat))) != 0]
+        vanishing += [v for e in equations if not is_identically_zero(v := e.xreplace(flat))]
         if not vanishing:
             return True
+        if prover.is_impossible(*directions, *(sp.Eq(_lowest_terms(v, t), 0) for v in vanishing)):
+            return False
+    if all(v.is_polynomial(*t) for v in vanishing):
+        radius = min(z for z in site.point.z[0] if z) * (1 - flow.exploration[0]) * _NEARBY
+        nearby = [
+            *directions,
+            *(m > 0 for m in ties),
+            *(s * m < radius for m in moves for s in (1, -1)),
+        ]
         if prover.is_impossible(*nearby, *(sp.Eq(v, 0) for v in vanishing)):
             return False
     return None
+
+
+def _lowest_terms(expr: sp.Expr, t: Sequence[sp.Symbol]) -> sp.Expr:
+    """A multiple of the first nonzero part of a Taylor series at 0; 0 if that comes late."""
+    scale = sp.Dummy()
+    expr = expr.xreplace({s: scale * s for s in t})
+    for _ in range(_TAYLOR_ORDER):
+        expr = expr.diff(scale)
+        if part := sp.expand(expr.xreplace({scale: 0})):
+            return sp.S.Zero if part.has(sp.nan, sp.zoo) else part
+    return sp.S.Zero
+
+
+def _sympy(matrix: Array) -> Array:
+    return np.frompyfunc(RATIONALS.express, 1, 1)(matrix)

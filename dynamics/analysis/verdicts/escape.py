@@ -2,12 +2,13 @@
 
 from collections.abc import Sequence
 from itertools import combinations
+from typing import Any
 
 import numpy as np
 import sympy as sp
 
 from ...algebra.linear import cone_point, greatest_sign
-from ..site import Site
+from ..site import Direction, Site
 from ..stability import Stability, Verdict
 from .lyapunov import monomials
 
@@ -41,7 +42,7 @@ def potential(site: Site) -> Verdict | None:
     return None
 
 
-def _potential(site: Site, face: Sequence[int]) -> dict[tuple[int, ...], object] | None:
+def _potential(site: Site, face: Sequence[int]) -> dict[tuple[int, ...], Any] | None:
     """The coefficients of a weighted potential on the subface, if it has one."""
     field = site.field
     grouped = {m: dict(parts) for m, parts in monomials(site).items() if set(m) <= set(face)}
@@ -65,45 +66,43 @@ def growing_product(site: Site) -> Verdict | None:
     """
     if not site.is_steep():
         return None
-    field, flow = site.field, site.flow
-    for face in site.subfaces():
-        unit = dict(zip(face, field.eye(len(face)), strict=True))
-        ties = [k for k in face if not site.is_free(k)]
-        rows: dict[tuple[int, ...], object] = {}
-        for row, monomial, coefficient in site.terms:
-            if row in unit and set(monomial) <= unit.keys():
-                rows[monomial] = unit[row] * coefficient + rows.get(monomial, 0)
-        tied = [m for m in rows if not any(map(site.is_free, m))]
-        # A tie with a positive coefficient outweighs every monomial that it divides.
-        for rising in ({m[0] for m in tied if len(m) == 1}, set()) if tied else ():
-            rest = {m: row for m, row in rows.items() if rising.isdisjoint(m)}
-            weak = [row for m, row in rest.items() if m in tied]
-            strict = [rows[(k,)] for k in rising] or [sum(weak)]
-            zero = [row for m, row in rest.items() if m not in tied]
-            powers = cone_point(
-                field,
-                len(face),
-                zero=zero,
-                nonnegative=weak,
-                positive=[*strict, *(unit[k] for k in ties)],
-            )
-            if powers is not None:
-                pairs = [
-                    (site.directions[k], field.express(c))
-                    for k, c in zip(face, powers, strict=True)
-                ]
-                total = sp.Add(
-                    *(
-                        c * (flow.y[i][a] - flow.y[i][site.support[i][0]]) / flow.speed[i]
-                        for (i, a), c in pairs
-                    )
-                )
-                names = " and ".join(site.label(site.directions[k]) for k in ties)
-                return Verdict(
-                    Stability.UNSTABLE,
-                    f"a weighted sum of scores rises as long as {names} is in use",
-                    lambda total=total: total,
-                )  # type: ignore[misc]
+    powers = next(filter(None, (_rising_powers(site, face) for face in site.subfaces())), None)
+    if powers is None:
+        return None
+
+    def certificate() -> sp.Expr:
+        y, speed, first = site.flow.y, site.flow.speed, [used[0] for used in site.support]
+        return sp.Add(*(c * (y[i][a] - y[i][first[i]]) / speed[i] for (i, a), c in powers.items()))
+
+    names = " and ".join(site.label(direction) for direction in powers if direction in site.ties)
+    return Verdict(
+        Stability.UNSTABLE, f"a weighted sum of scores rises with {names} in use", certificate
+    )
+
+
+def _rising_powers(site: Site, face: Sequence[int]) -> dict[Direction, sp.Expr] | None:
+    """Weights, positive on the ties, under which the subface's gains sum to more than 0."""
+    field = site.field
+    unit = dict(zip(face, field.eye(len(face)), strict=True))
+    rows: dict[tuple[int, ...], Any] = {}
+    for row, monomial, coefficient in site.terms:
+        if row in unit and set(monomial) <= unit.keys():
+            rows[monomial] = unit[row] * coefficient + rows.get(monomial, 0)
+    tied = [m for m in rows if not any(map(site.is_free, m))]
+    # A tie with a positive coefficient outweighs every monomial that it divides.
+    for rising in ({m[0] for m in tied if len(m) == 1}, set()) if tied else ():
+        rest = {m: row for m, row in rows.items() if rising.isdisjoint(m)}
+        weak = [row for m, row in rest.items() if m in tied]
+        strict = [rows[(k,)] for k in rising] or [sum(weak)]
+        powers = cone_point(
+            field,
+            len(face),
+            zero=[row for m, row in rest.items() if m not in tied],
+            nonnegative=weak,
+            positive=[*strict, *(unit[k] for k in face if not site.is_free(k))],
+        )
+        if powers is not None:
+            return {site.directions[k]: field.express(c) for k, c in zip(face, powers, strict=True)}
     return None
 
 

@@ -34,13 +34,14 @@ def fenchel_coupling(site: Site) -> Verdict | None:
         return None
     flow, field = site.flow, site.field
     owners = [i for i, _ in site.directions]
-    if site.is_population:
-        weights, form = field.eye(1)[0], site.payoff_slopes
+    form = site.payoff_slopes if site.is_population else None
+    if form is not None:
+        weights: Any = field.eye(1)[0]
         sign = greatest_sign(field, form, [site.is_free(k) for k in range(len(form))])
     else:
         weights = _descent_weights(site, owners, len(site.z), exactly=True)
-        form, sign = None, 1 if weights is None else 0
-    if weights is None or sign > 0:
+        sign = 1 if weights is None else 0
+    if sign > 0:
         return None
 
     def certificate() -> sp.Expr:
@@ -69,7 +70,7 @@ def rescaled_columns(site: Site) -> Verdict | None:
     block = site.tables[0][np.ix_(used, used)]
     A, unit = block - block.diagonal(), field.eye(len(used))
     pairs = [unit[a] * A[a, b] + unit[b] * A[b, a] for a, b in combinations(range(len(used)), 2)]
-    c = cone_point(field, len(used), zero=pairs, positive=unit)
+    c: Any = cone_point(field, len(used), zero=pairs, positive=unit)
     if c is None:
         return None
 
@@ -94,10 +95,11 @@ def weighted_ties(site: Site) -> Verdict | None:
     if site.free or not site.is_entropic:
         return None
     field, flow, size = site.field, site.flow, len(site.ties)
-    found = []
-    for c in _tie_weights(site):
-        form = c[:, None] * site.payoff_slopes if site.is_population else None
-        found.append((0 if form is None else greatest_sign(field, form, [False] * size), c, form))
+    found: list[tuple[int, Any, Any]] = []
+    for weights in _tie_weights(site):
+        form = weights[:, None] * site.payoff_slopes if site.is_population else None
+        sign = 0 if form is None else greatest_sign(field, form, [False] * size)
+        found.append((sign, weights, form))
     sign, c, form = min(found, key=lambda entry: entry[0], default=(1, None, None))
     if c is None or sign > 0:
         return None
@@ -125,13 +127,13 @@ def _tie_weights(site: Site) -> Iterator[Array]:
         pairs = [unit[a] * M[a, b] - unit[b] * M[b, a] for a, b in combinations(range(size), 2)]
         candidates.append(cone_point(field, size, zero=pairs, positive=unit))
         # And where each tie's own crowding outweighs the help that it gets, those of the M-matrix.
-        help_ = np.array(
+        support = np.array(
             [
                 [M[a, b] if a == b or field.sign(M[a, b]) > 0 else M[a, b] * 0 for b in range(size)]
                 for a in range(size)
             ]
         )
-        right, left = (cone_point(field, size, positive=[*unit, *-m]) for m in (help_, help_.T))
+        right, left = (cone_point(field, size, positive=[*unit, *-m]) for m in (support, support.T))
         candidates.append(None if right is None or left is None else left / right)
     return (c for c in candidates if c is not None)
 
@@ -149,7 +151,7 @@ def _descent_weights(
     tied = {m for m in grouped if not any(map(site.is_free, m))}
     # A pair of ties with a negative coefficient outweighs every monomial that it divides.
     for falling in {m for m in tied if len(m) == 2}, set():
-        rows: dict[str, list[Array]] = {"zero": [], "nonnegative": [], "positive": [*unit]}
+        rows: dict[str, list[Any]] = {"zero": [], "nonnegative": [], "positive": [*unit]}
         for monomial, parts in grouped.items():
             terms = [-unit[owners[row]] * coefficient for row, coefficient in parts]
             if monomial in falling:

@@ -3,11 +3,12 @@
 from collections.abc import Iterator
 from itertools import combinations
 from math import lcm
+from typing import Any
 
 import numpy as np
 
-from ...algebra.fields import Array
-from ...algebra.linear import subsets
+from .fields import Array
+from .linear import subsets
 
 Actions = tuple[int, ...]
 
@@ -31,7 +32,7 @@ def _equalisers(table: Array) -> tuple[set[tuple[Actions, Actions]], list[tuple[
     entries = np.array([[int(u * scale) for u in row] for row in table], object)
     n, m = entries.shape
     squares, ties = set(), []
-    minors = np.ones((n, 1), object)
+    minors: Any = np.ones((n, 1), object)
     for k in range(1, min(n, m) + 1):
         rows, columns = list(combinations(range(n), k)), list(combinations(range(m), k))
         signs = (minors > 0).astype(np.int8) - (minors < 0)

@@ -1,0 +1,104 @@
+"""Putting a question about a point to the cheapest field that can answer it, or to every case."""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
+from functools import cached_property
+from itertools import chain
+from typing import Any, TypeVar
+
+import sympy as sp
+
+from ..algebra.conditions import condition
+from ..algebra.fields import BALLS, RATIONALS, Field, Unknown, precision
+from ..algebra.symbolic import Case, Symbolic
+from ..flow import FTRL
+from ..profiles import Support
+from . import local
+from .search.found import Point
+from .site import Site
+
+T = TypeVar("T")
+_EXACT_DIMENSION = 4  # of a face whose Jacobian is worked with exactly though it holds radicals
+
+
+class Examiner:
+    """A point of a flow, whose coordinates are numbers or hold symbols."""
+
+    def __init__(
+        self, flow: FTRL, support: Support, point: Point, assumptions: Sequence[Any]
+    ) -> None:
+        self.flow, self.support, self.point, self.assumptions = flow, support, point, assumptions
+        self.is_symbolic = bool(flow.parameters) or not all(z.is_number for z in chain(*point.z))
+        self.dimension = sum(len(used) - 1 for used in support)
+        self._sites: dict[Field, Site | None] = {}
+
+    @cached_property
+    def field(self) -> Symbolic:
+        """The exact field of everything that the tests ask about."""
+        flow, z = self.flow, self.point.z
+        mixed = ((i, a) for i, used in enumerate(self.support) if len(used) > 1 for a in used)
+        entries = chain(
+            flow.explored_game.payoffs.flat,
+            *z,
+            (flow.regularizers[i].weight(z[i][a]) for i, a in mixed),
+            (h.key for h in flow.regularizers if not isinstance(h.key, sp.Lambda)),
+            flow.speed + flow.exploration,
+            (expr for expr, _ in self.point.requires),
+        )
+        return Symbolic(entries, self.assumptions)
+
+    def _site(self, field: Field) -> Site | None:
+        if field not in self._sites:
+            self._sites[field] = None
+            with suppress(Unknown):
+                self._sites[field] = Site(self.flow, self.support, self.point, field)
+        return self._sites[field]
+
+    def sites(self, *, exact: bool = False) -> Iterator[Site]:
+        """A numeric point in each field that holds it, cheapest first; balls last if `exact`."""
+
+        def fields() -> Iterator[Field]:
+            if self.point.enclosure is None:
+                yield RATIONALS
+                yield from () if exact else [BALLS]
+                if self._site(RATIONALS) is None or self.dimension <= _EXACT_DIMENSION:
+                    yield self.field
+            yield BALLS
+
+        return filter(None, map(self._site, fields()))
+
+    def ask(self, question: Callable[[Site], T], *, exact: bool = False) -> T:
+        """The answer of the first field that has one; with symbols, one that needs no cases."""
+        with precision():
+            for site in [self._site(self.field)] if self.is_symbolic else self.sites(exact=exact):
+                with suppress(Unknown):
+                    return question(site)  # type: ignore[arg-type]
+        raise RuntimeError(f"a sign at the rest point {self.point.z} could not be decided")
+
+    def explore(
+        self, question: Callable[[Site], T], overflow: T | None = None
+    ) -> list[tuple[Case, T | None]]:
+        """The answer in each case of the symbols, or None where the point does not exist."""
+
+        def answer() -> T | None:
+            site = Site(self.flow, self.support, self.point, self.field)
+            return question(site) if local.exists(site) else None
+
+        try:
+            return self.field.explore(answer, overflow)
+        except Unknown:
+            raise RuntimeError(
+                f"a sign at the rest point {self.point.z} could not be decided"
+            ) from None
+
+    def when(self, holds: Callable[[Site], bool]) -> Any:
+        """The condition under which the point exists and something holds of it."""
+        if self.is_symbolic:
+            return condition(self.field, self.explore(holds), bool)
+        return sp.S(self.ask(lambda site: local.exists(site) and holds(site)))
+
+    def answers(self, question: Callable[[Site], T]) -> set[T]:
+        """The different answers, wherever the point exists."""
+        if self.is_symbolic:
+            return {answer for _, answer in self.explore(question) if answer is not None}
+        return {self.ask(question)}
