@@ -8,6 +8,12 @@ from .checks.claims import Check as Check
 from .checks.claims import check_conserved as check_conserved
 from .checks.claims import check_field as check_field
 from .checks.claims import check_increasing as check_increasing
+from .concepts.correlated import best_correlated_equilibrium as best_correlated_equilibrium
+from .concepts.correlated import correlated_gap as correlated_gap
+from .concepts.correlated import is_correlated_equilibrium as is_correlated_equilibrium
+from .concepts.dominance import dominated_actions as dominated_actions
+from .concepts.extreme import extreme_equilibria as extreme_equilibria
+from .concepts.generic import is_generic as is_generic
 from .concepts.nash import nash_gap as nash_gap
 from .concepts.potentials import is_potential as is_potential
 from .concepts.potentials import potential as potential

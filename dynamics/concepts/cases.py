@@ -1,0 +1,102 @@
+"""One exact answer for all the values that parameters may take, or an error that names them."""
+
+from collections.abc import Callable, Sequence
+from typing import Any, TypeVar
+
+import numpy as np
+import sympy as sp
+
+from ..algebra.fields import RATIONALS, Array, Field, Unknown
+from ..algebra.ratio import Ratio
+from ..algebra.symbolic import Symbolic, field_of, written
+from ..exact import parameters_of
+from ..games.game import Game
+
+T = TypeVar("T")
+
+
+def checked(game: Any) -> Game:
+    """The game, if it is one."""
+    if not isinstance(game, Game):
+        raise TypeError(f"game is {game!r}; give a Game, such as Game.bimatrix(A, B)")
+    return game
+
+
+def seated(game: Game, tables: Array) -> Array:
+    """A table for each axis: a single population also sits in the column player's seat."""
+    return np.stack([tables[0], tables[0].T]) if game.is_single_population else tables
+
+
+def by_action(table: Array, axis: int) -> Array:
+    """A row for each action on the axis, and a column for each profile of the other axes."""
+    return np.moveaxis(table, axis, 0).reshape(table.shape[axis], -1)
+
+
+def expressed(field: Field, elements: Any) -> Any:
+    """The SymPy expressions of an array of elements."""
+    return np.frompyfunc(field.express, 1, 1)(elements)
+
+
+def decide(
+    game: Game, question: str, compute: Callable[..., T], shares: Sequence[Any] = (), *more: Any
+) -> tuple[Field, T]:
+    """The field of the payoffs, and ``compute(field, payoffs, *shares, *more)`` in every case.
+
+    `shares` are arrays of probabilities, so values that make one negative are not allowed.
+    The answer may nest tuples of field elements and of anything that `==` compares.
+    """
+    arrays = [checked(game).payoffs, *(np.array(a, object) for a in (*shares, *more))]
+    entries = np.concatenate([a.ravel() for a in arrays])
+    allowed = [sp.Ge(p, 0) for x in shares for p in np.ravel(x) if not p.is_nonnegative]
+    field = field_of(entries, allowed)
+    elements = [field.array(a) for a in arrays]
+    if not isinstance(field, Symbolic):
+        return RATIONALS, compute(field, *elements)
+    names = [p.name for p in parameters_of(field.generators)]
+    if allowed and not field.is_possible({}):
+        raise ValueError(f"no value of {', '.join(names)} makes every share >= 0; correct them")
+    first: list[T] = []
+    differs = False
+
+    def agrees() -> bool | None:
+        nonlocal differs
+        if differs:
+            return None
+        answer = compute(field, *elements)
+        first[:] = first or [answer]
+        differs = not _same(field, first[0], answer)
+        return not differs
+
+    try:
+        outcomes = field.explore(agrees, None)
+    except Unknown:
+        raise RuntimeError(f"{question} rests on a number whose sign is undecided") from None
+    if all(same for _, same in outcomes):
+        return field, first[0]
+    if not names:
+        raise RuntimeError(f"{question} rests on a number whose sign is undecided")
+    case = next((case for case, same in outcomes if same is False), {})
+    where = sp.And(*(written(*item) for item in case.items()))
+    culprits = sorted(s.name for s in where.free_symbols) or names
+    reason = f"the case {where} stands apart" if case else "there are too many cases to tell"
+    raise ValueError(
+        f"{question} may depend on {', '.join(culprits)}: {reason}; substitute with "
+        f".subs({{{culprits[0]!r}: ...}}), or declare signs, as in sp.Symbol('d', positive=True)"
+    )
+
+
+def holds(
+    game: Game, question: str, test: Callable[..., Any], shares: Sequence[Any] = (), *more: Any
+) -> bool:
+    """`decide`, for a question of yes or no."""
+    return decide(game, question, lambda *given: bool(test(*given)), shares, *more)[1]
+
+
+def _same(field: Field, first: Any, other: Any) -> bool:
+    """Whether the first case's answer is defined in the present case, and is its answer too."""
+    if isinstance(first, tuple) and isinstance(other, tuple):
+        pairs = zip(first, other, strict=False)
+        return len(first) == len(other) and all(_same(field, a, b) for a, b in pairs)
+    if isinstance(first, Ratio) and isinstance(other, Ratio):
+        return not field.is_zero(Ratio(first.denominator)) and field.is_zero(first - other)
+    return bool(first == other)

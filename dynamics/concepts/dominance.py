@@ -1,0 +1,101 @@
+"""Dominated actions: strictly or weakly, by actions or by mixtures, once or iterated."""
+
+from functools import partial
+
+import numpy as np
+
+from ..algebra.fields import RATIONALS, Array, Field
+from ..algebra.linear import cone_point
+from ..games.game import Game
+from ..profiles import Support
+from .cases import by_action, decide
+from .programs import Sparse, maximiser
+
+_SMALL = 40  # entries of a table on which exact pivoting is quicker than a call to SciPy
+
+
+def dominated_actions(
+    game: Game, *, weak: bool = False, mixed: bool = True, iterated: bool = False
+) -> Support:
+    """For each player, the actions a with ``u_i(p, a_-i) > u_i(a, a_-i)`` for some p and all a_-i.
+
+    Parameters
+    ----------
+    game : Game
+    weak : bool
+        Ask only for ``>=`` everywhere and ``>`` somewhere.
+    mixed : bool
+        Whether p may be a mixture, or must be an action.
+    iterated : bool
+        Remove all the dominated actions of all the players, and repeat until none is left.
+        With `weak`, another order of removal can give another result.
+
+    Examples
+    --------
+    >>> game = dy.Game.bimatrix([[3, 0], [0, 3], [1, 1]], [[1, 0], [1, 0], [0, 5]])
+    >>> dy.dominated_actions(game), dy.dominated_actions(game, mixed=False)
+    (((2,), ()), ((), ()))
+    >>> dy.dominated_actions(game, iterated=True)
+    ((1, 2), (1,))
+    """
+    left = partial(survivors, weak=weak, mixed=mixed, iterated=iterated)
+    _, kept = decide(game, "dominance", lambda field, tables: left(field, game, tables))
+    pairs = zip(game.shape, kept, strict=True)
+    return tuple(tuple(sorted({*range(n)} - {*used})) for n, used in pairs)
+
+
+def survivors(
+    field: Field, game: Game, tables: Array, *, weak: bool, mixed: bool, iterated: bool
+) -> Support:
+    """The actions that are not removed."""
+    kept = tuple(tuple(range(n)) for n in game.shape)
+    while True:
+        left = tables[:, *np.ix_(*(kept[i] for i in game.seats))]
+        before, kept = (
+            kept,
+            tuple(
+                tuple(used[a] for a in undominated(field, by_action(left[i], i), weak, mixed))
+                for i, used in enumerate(kept)
+            ),
+        )
+        if kept == before or not iterated:
+            return kept
+
+
+def undominated(field: Field, U: Array, weak: bool, mixed: bool) -> list[int]:
+    """The rows of a payoff matrix that are not dominated."""
+    if field is RATIONALS:
+        # Only the order within a column counts here, and ranks compare at NumPy's speed.
+        ranks = np.column_stack([np.unique(u, return_inverse=True)[1] for u in U.T])
+        signs = (ranks - row for row in ranks)
+        best = ranks == ranks.max(axis=0)
+        safe = (best & (best.sum(axis=0) == 1) if weak else best).any(axis=1)
+    else:
+        signs = (np.frompyfunc(field.sign, 1, 1)(U - row) for row in U)
+        safe = np.zeros(len(U), bool)
+    kept = [
+        a
+        for a, s in enumerate(signs)
+        if not ((s.min(axis=1) >= (0 if weak else 1)) & (s.max(axis=1) > 0)).any()
+    ]
+    for a in [a for a in kept if mixed and not safe[a]]:
+        # A mixture has no need of a dominated action.
+        if len(kept) > 2 and _mixture_gains(field, U[kept] - U[a], weak):
+            kept.remove(a)
+    return kept
+
+
+def _mixture_gains(field: Field, gains: Array, weak: bool) -> bool:
+    """Whether a mixture of the rows, of which one is 0, is positive (`weak`: >= 0 and not 0)."""
+    n = len(gains)
+    if field is not RATIONALS or gains.size <= _SMALL:
+        positive = [gains.sum(axis=1)] if weak else gains.T
+        signs = [*field.eye(n), *(gains.T if weak else ())]
+        return cone_point(field, n, nonnegative=signs, positive=positive) is not None
+    sizes = abs(gains).max(axis=0)
+    G = (gains / np.where(sizes == 0, 1, sizes)).T
+    objective = G.sum(axis=0)
+    if not weak:  # one more unknown is the margin
+        G, objective = np.column_stack([G, -field.eye(1)[0].repeat(len(G))]), field.eye(n + 1)[n]
+    x = maximiser(objective, Sparse(G.shape, *G.nonzero(), G[G.nonzero()]))
+    return bool(objective @ x > 0)
