@@ -37,6 +37,12 @@ def expressed(field: Field, elements: Any) -> Any:
     return np.frompyfunc(field.express, 1, 1)(elements)
 
 
+def lacking(game: Game, what: str) -> ValueError:
+    """The error for a game that has no such thing."""
+    rounding = "; rounding of float payoffs may be the cause" if game.is_rounded else ""
+    return ValueError(f"the game has no {what}{rounding}")
+
+
 def decide(
     game: Game, question: str, compute: Callable[..., T], shares: Sequence[Any] = (), *more: Any
 ) -> tuple[Field, T]:

@@ -4,18 +4,20 @@ from itertools import product
 from math import prod
 
 import numpy as np
-import sympy as sp
 
-from ..algebra.fields import Array, Field
+from ..algebra.fields import RATIONALS, Array, Field
 from ..algebra.linear import subsets
 from ..algebra.prover import Prover
-from ..games.game import Game, expectation
+from ..exact import require_numbers
+from ..games.game import Game
 from ..profiles import Support
 from .cases import by_action, checked, expressed, holds
 from .dominance import survivors, undominated
 from .extreme import equilibria
+from .nash import pure_nash
 
 MAX_SUPPORTS = 5_000
+_MAX_UNKNOWNS = 4  # past this, Z3 can run for minutes within its resource limit
 
 
 def is_generic(game: Game) -> bool:
@@ -46,37 +48,50 @@ def is_generic(game: Game) -> bool:
             # A vertex at which every best reply is in use is the only solution of its equations.
             return all(e.supports == e.replies for e in equilibria(field, game, tables))
         kept = survivors(field, game, tables, weak=False, mixed=False, iterated=True)
-        return _is_regular(field, tables[:, *np.ix_(*kept)])
+        return _is_regular(field, game, tables[:, *np.ix_(*kept)])
 
     return holds(checked(game), "whether the game is generic", is_regular)
 
 
-def _is_regular(field: Field, tables: Array) -> bool:
+def _is_regular(field: Field, game: Game, tables: Array) -> bool:
     shape = tables.shape[1:]
-    for a in np.ndindex(shape):
-        gains = (
-            field.sign(u - table[a])
-            for i, table in enumerate(tables)
-            for u in np.delete(table[*a[:i], :, *a[i + 1 :]], a[i])
-        )
-        if max(gains, default=-1) == 0:
-            return False
+    if (pure_nash(field, game, tables, False) != pure_nash(field, game, tables, True)).any():
+        return False
     if (count := prod(2**n - 1 for n in shape)) > MAX_SUPPORTS:
         raise ValueError(
             f"the game has {count:,} supports, over the limit of {MAX_SUPPORTS:,} for deciding "
             "whether it is generic; examine one equilibrium with classify"
         )
-    supports = product(*(subsets(range(n), 1) for n in shape))
-    undecided, prover = None, Prover()
-    for support in sorted(supports, key=lambda s: sum(map(len, s))):
-        if max(map(len, support)) > 1 and _may_be_nash(field, tables, support):
-            found = prover.is_possible(*_irregular(expressed(field, tables), support))
-            if found and all(u.is_Rational for u in expressed(field, tables).flat):
+    undecided = None
+    for support in sorted(product(*(subsets(range(n), 1) for n in shape)), key=_dimension):
+        if _dimension(support) > 0 and _may_be_nash(field, tables, support):
+            found = _has_irregular(field, tables, support)
+            if found:
                 return False
-            undecided = undecided or (None if found is False else support)
+            undecided = undecided or (support if found is None else None)
     if undecided:
-        raise RuntimeError(f"whether the game is generic is undecided on the support {undecided}")
+        require_numbers(game.parameters, "deciding whether this game is generic")
+        raise RuntimeError(
+            "whether the game is generic is undecided: it may have an equilibrium that is not "
+            "regular; analyze(Replicator(game)) lists them"
+        )
     return True
+
+
+def _dimension(support: Support) -> int:
+    return sum(len(used) - 1 for used in support)
+
+
+def _has_irregular(field: Field, tables: Array, support: Support) -> bool | None:
+    from .regularity import irregularity, is_proved_regular  # SciPy loads only if it is needed
+
+    if field is RATIONALS and is_proved_regular(tables, support):
+        return False
+    if _dimension(support) > _MAX_UNKNOWNS - (field is not RATIONALS):
+        return None
+    found = Prover().is_possible(*irregularity(expressed(field, tables), support))
+    # With parameters, a solution speaks only of some of their values.
+    return None if found and field is not RATIONALS else found
 
 
 def _may_be_nash(field: Field, tables: Array, support: Support) -> bool:
@@ -86,24 +101,3 @@ def _may_be_nash(field: Field, tables: Array, support: Support) -> bool:
         if not {*support[i]} <= {*undominated(field, by_action(faced, i), True, False)}:
             return False
     return True
-
-
-def _irregular(tables: Array, support: Support) -> list[sp.Basic]:
-    """The conditions for an equilibrium with this support that is not regular."""
-    x = [np.full(n, sp.S.Zero) for n in tables.shape[1:]]
-    for shares, (first, *rest) in zip(x, support, strict=True):
-        shares[rest] = [sp.Dummy(real=True) for _ in rest]
-        shares[first] = 1 - shares.sum()
-    unknowns, equations, unused = [], [], []
-    for i, (first, *rest) in enumerate(support):
-        v = expectation(tables[i], x, [i])
-        unknowns += list(x[i][rest])
-        equations += [sp.expand(v[a] - v[first]) for a in rest]
-        unused += [sp.expand(u - v[first]) for u in np.delete(v, support[i])]
-    determinant = sp.Matrix(equations).jacobian(unknowns).det(method="domain-ge")
-    return [
-        *(p > 0 for shares, used in zip(x, support, strict=True) for p in shares[list(used)]),
-        *(sp.Eq(e, 0) for e in equations),
-        *(u <= 0 for u in unused),
-        sp.Or(*(sp.Eq(u, 0) for u in (determinant, *unused))),
-    ]

@@ -1,12 +1,16 @@
-"""Nash equilibria and their approximations."""
+"""Nash equilibria, with their strict, restricted and approximate kinds."""
 
 from typing import Any
 
 import numpy as np
-import sympy as sp
 
-from ..games.game import Game
-from ..profiles import exact_strategies, float_strategies
+from ..algebra.fields import Array, Field
+from ..algebra.symbolic import field_of
+from ..exact import exact
+from ..games.game import Game, expectation
+from ..profiles import float_strategies, holds_floats
+from .cases import checked, decide, expressed, holds
+from .shares import greatest, refuse_near_miss, strategies
 
 
 def nash_gap(game: Game, x: Any) -> Any:
@@ -23,10 +27,116 @@ def nash_gap(game: Game, x: Any) -> Any:
     >>> dy.nash_gap(dy.catalog.stag_hunt(), [[1, 0], [0, 1]])
     3
     """
-    v = game.payoff_vectors(x)
-    if v[0].dtype == object:
-        pairs = zip(v, exact_strategies(x, game.shape, "x"), strict=True)
-        return sp.Max(*(sp.expand(u - payoffs @ p) for payoffs, p in pairs for u in payoffs))
-    shares = float_strategies(x, game.shape, "x")
-    gaps = [((u.max(-1, keepdims=True) - u) * p).sum(-1) for u, p in zip(v, shares, strict=True)]
+    if checked(game).parameters or not holds_floats(x):
+        return greatest(np.concatenate(_exact_gains(game, strategies(game, x))))
+    shares, gaps = float_strategies(x, game.shape, "x"), []
+    for i, p in enumerate(shares):
+        # Differences are taken before rounding, so that a large common payoff costs no digits.
+        v = expectation(game.float_payoffs(i, "first"), [shares[j] for j in game.seats], [i])
+        gaps.append(((v.max(-1, keepdims=True) - v) * p).sum(-1))
     return np.max(gaps, axis=0)
+
+
+def is_nash(game: Game, x: Any, delta: Any = 0) -> bool:
+    """Whether ``v_ia(x) <= <v_i(x), x_i> + delta`` for every player i and action a, exactly.
+
+    With ``delta > 0`` that is a delta-equilibrium.
+
+    Examples
+    --------
+    >>> game, x = dy.catalog.stag_hunt(), [[0.5, 0.5], [0.5, 0.5]]
+    >>> dy.is_nash(game, x), dy.is_nash(game, x, delta=0.5)
+    (False, True)
+    """
+
+    def test(field: Field, tables: Array, *given: Array) -> bool:
+        *x, (delta,) = given
+        return all(field.sign(u - delta) <= 0 for u in np.concatenate(gains(game, tables, x)))
+
+    profile, bound = strategies(game, x), exact(delta, "delta")
+    if bound.is_negative:
+        raise ValueError(f"delta is {delta}; give a number >= 0")
+    refuse_near_miss(game, x, "x", lambda: nash_gap(game, profile) - bound)
+    return holds(game, "whether x is an equilibrium", test, profile, [bound])
+
+
+def is_strict_nash(game: Game, x: Any) -> bool:
+    """Whether x is pure and ``v_ia(x) < <v_i(x), x_i>`` for every unused action a, exactly.
+
+    Examples
+    --------
+    >>> [dy.is_strict_nash(dy.catalog.weak_dominance(), [p, p]) for p in ([1, 0], [0, 1])]
+    [True, False]
+    """
+
+    def test(field: Field, tables: Array, *x: Array) -> bool:
+        # Gains average to 0 over the actions in use, so just one is left that is not negative.
+        signs = (sorted(map(field.sign, g)) for g in gains(game, tables, x))
+        return all(s == [-1] * (len(s) - 1) + [0] for s in signs)
+
+    return holds(game, "whether x is a strict equilibrium", test, strategies(game, x))
+
+
+def is_restricted_equilibrium(game: Game, x: Any) -> bool:
+    """Whether x is Nash among the actions in use: ``x_ia (v_ia(x) - <v_i(x), x_i>) = 0``, exactly.
+
+    These are the rest points of the replicator dynamics.
+
+    Examples
+    --------
+    >>> dy.is_restricted_equilibrium(dy.catalog.stag_hunt(), [[1, 0], [0, 1]])
+    True
+    """
+
+    def test(field: Field, tables: Array, *x: Array) -> bool:
+        return field.vanishes(np.concatenate(gains(game, tables, x)) * np.concatenate(x))
+
+    def miss() -> Any:
+        return greatest(np.concatenate(_exact_gains(game, profile)) * np.concatenate(profile))
+
+    profile = strategies(game, x)
+    refuse_near_miss(game, x, "x", miss)
+    return holds(game, "whether x is a restricted equilibrium", test, profile)
+
+
+def pure_equilibria(game: Game, *, strict: bool = False) -> list[tuple[int, ...]]:
+    """The pure profiles a with ``u_i(b, a_-i) <= u_i(a)`` for all i and b, as an action per player.
+
+    With `strict`, the inequality is strict for ``b != a_i``.
+
+    Examples
+    --------
+    >>> game = dy.catalog.weak_dominance()
+    >>> dy.pure_equilibria(game), dy.pure_equilibria(game, strict=True)
+    ([(0, 0), (1, 1)], [(0, 0)])
+    """
+
+    def listed(field: Field, tables: Array) -> tuple[tuple[int, ...], ...]:
+        return tuple(map(tuple, np.argwhere(pure_nash(field, game, tables, strict)).tolist()))
+
+    return list(decide(game, "the set of pure equilibria", listed)[1])
+
+
+def pure_nash(field: Field, game: Game, tables: Array, strict: bool) -> Array:
+    """For each pure profile, whether it is a Nash equilibrium, or a strict one."""
+    signs = np.frompyfunc(field.sign, 1, 1)
+    larger = np.frompyfunc(lambda u, v: u if field.sign(u - v) >= 0 else v, 2, 1)
+    found = np.ones(tables.shape[1:], bool)
+    for i, table in enumerate(tables):
+        best = signs(table - larger.reduce(table, axis=i, keepdims=True)) == 0
+        found &= best & (best.sum(axis=i, keepdims=True) == 1) if strict else best
+    return found.diagonal() if game.is_single_population else found
+
+
+def gains(game: Game, tables: Array, x: Any) -> list[Array]:
+    """For each player, what each action pays above the strategy played."""
+    vectors = (
+        expectation(table, [x[j] for j in game.seats], [i]) for i, table in enumerate(tables)
+    )
+    return [v - v @ p for v, p in zip(vectors, x, strict=True)]
+
+
+def _exact_gains(game: Game, profile: Any) -> list[Array]:
+    field = field_of([*game.payoffs.flat, *np.concatenate(profile)])
+    found = gains(game, field.array(game.payoffs), [*map(field.array, profile)])
+    return [expressed(field, g) for g in found]

@@ -1,31 +1,48 @@
-"""Exact potentials, or the cycle that shows there is none."""
+"""Exact and weighted potentials, or the cycle that shows there is none."""
 
 from itertools import combinations
 from typing import Any
 
 import numpy as np
 import sympy as sp
-from numpy.typing import NDArray
 
-from ..exact import is_identically_zero
+from ..algebra.fields import RATIONALS, Array, Field
+from ..algebra.symbolic import field_of
+from ..exact import exact, is_identically_zero
 from ..games.game import Game
+from ..profiles import per_player
+from .cases import checked, decide, expressed, holds, lacking, seated
+from .cycles import balancing_weights, cycle_sums
 
 
-def is_potential(game: Game) -> bool:
-    """Whether the game has an exact potential, for every value of its parameters.
+def is_potential(game: Game, *, weighted: bool = False) -> bool:
+    """Whether own-payoff changes sum to zero around every two-player four-cycle.
 
-    It has one when own-payoff changes sum to zero around every two-player four-cycle.
+    With `weighted`, each player's payoffs may first be multiplied by a positive number.
 
     Examples
     --------
-    >>> dy.is_potential(dy.catalog.stag_hunt()), dy.is_potential(dy.catalog.matching_pennies())
-    (True, False)
+    >>> game = dy.Game.bimatrix([[1, 0], [0, 1]], [[2, 0], [0, 2]])
+    >>> dy.is_potential(game), dy.is_potential(game, weighted=True)
+    (False, True)
     """
-    return _broken_cycle(game) is None
+
+    def test(field: Field, tables: Array) -> bool:
+        if weighted:
+            return balancing_weights(field, game, tables, -1) is not None
+        return field.vanishes(_faults(field, game, tables, _walk(game, tables)))
+
+    return holds(game, "whether the game has a potential", test)
 
 
-def potential(game: Game) -> NDArray[Any]:
-    """The potential f, with ``f(b, a_-i) - f(a) = u_i(b, a_-i) - u_i(a)``.
+def potential(game: Game, weights: Any = 1) -> Array:
+    """The potential f, with ``f(b, a_-i) - f(a) = c_i (u_i(b, a_-i) - u_i(a))``.
+
+    Parameters
+    ----------
+    game : Game
+    weights : number, or one per player
+        The factors c. Give `potential_weights` for a weighted potential.
 
     Returns
     -------
@@ -36,52 +53,94 @@ def potential(game: Game) -> NDArray[Any]:
     Raises
     ------
     ValueError
-        If there is none. The message names a cycle that breaks it.
+        Unless there is one for every value of the parameters. It names a cycle that breaks it.
 
     Examples
     --------
     >>> dy.potential(dy.catalog.stag_hunt()).tolist()
     [[0, -1], [-1, 2]]
     """
-    cycle = _broken_cycle(game)
-    if cycle is not None:
-        rounding = "; rounding of float payoffs may be the cause" if game.is_rounded else ""
-        raise ValueError(f"the game has no exact potential: {cycle}{rounding}")
+    given = per_player(weights, len(checked(game).shape), "weights")
+    factors = [exact(c, "a weight") for c in given]
+    if any(c.is_nonpositive for c in factors):
+        raise ValueError(f"weights is {weights!r}; give positive numbers")
+    field = field_of([*game.payoffs.flat, *factors])
+    tables = field.array(game.payoffs)
+    for table, c in zip(tables, factors, strict=True):
+        if c != 1:
+            table *= field.convert(c)
+    f = _walk(game, tables)
+    if len(_faults(field, game, tables, f)):
+        raise lacking(game, f"exact potential: {_broken_cycle(field, game, tables)}")
+    return expressed(field, f)
+
+
+def potential_weights(game: Game) -> tuple[sp.Expr, ...]:
+    """Weights c > 0, the first being 1, under which the payoffs ``c_i u_i`` have a potential.
+
+    Raises
+    ------
+    ValueError
+        If there are none.
+
+    Examples
+    --------
+    >>> game = dy.Game.bimatrix([[1, 0], [0, 1]], [[2, 0], [0, 2]])
+    >>> dy.potential_weights(game)
+    (1, 1/2)
+    >>> dy.potential(game, dy.potential_weights(game)).tolist()
+    [[0, -1], [-1, 0]]
+    """
+    field, weights = decide(
+        game, "a weighted potential", lambda field, U: balancing_weights(field, game, U, -1)
+    )
+    if weights is None:
+        raise lacking(game, "weighted potential: no positive weights balance all its four-cycles")
+    return tuple(expressed(field, weights))
+
+
+def _walk(game: Game, tables: Array) -> Array:
+    """The only candidate: the movers' gains from the first profile, one player at a time."""
     if game.is_single_population:
-        (A,) = game.payoffs
+        (A,) = tables
         return A + A[:, 0] - A[0]
-    # Walk from the first profile, moving one player at a time.
-    f, players = 0, len(game.shape)
-    for i, table in enumerate(game.payoffs):
-        moved = table[(..., *[slice(1)] * (players - 1 - i))]
-        f = f + moved - moved.take([0], i)
-    return np.frompyfunc(sp.expand, 1, 1)(f) if game.parameters else np.asarray(f)
+    f: Any = 0
+    for i, table in enumerate(tables):
+        moved = table[(..., *[slice(1)] * (len(tables) - 1 - i))]
+        f = f + (moved - moved.take([0], i))
+    return f
 
 
-def _broken_cycle(game: Game) -> str | None:
-    if not isinstance(game, Game):
-        raise TypeError(f"a potential needs a Game, not {game!r}")
+def _faults(field: Field, game: Game, tables: Array, f: Array) -> Array:
+    """By how much the changes of f miss those of the payoffs, where that is not identically 0."""
     if game.is_single_population:
-        (A,), (names,) = game.payoffs, game.actions
-        for (a, b), total in _cycle_sums(A - A.T, 0, 1):
-            cycle = " -> ".join(names[c] for c in (0, a, b, 0))
-            return (
-                f"around {cycle}, the payoffs one way less those the other way are {total}, not 0"
-            )
-        return None
-    for i, j in combinations(range(len(game.shape)), 2):
-        for corner, total in _cycle_sums(game.payoffs[j] - game.payoffs[i], i, j):
-            stops = []
-            for moves in ((0, 0), (corner[i], 0), (corner[i], corner[j]), (0, corner[j]), (0, 0)):
-                profile = list(corner)
-                profile[i], profile[j] = moves
-                stops.append(", ".join(game.actions[k][a] for k, a in enumerate(profile)))
-            return f"around ({') -> ('.join(stops)}) the movers' gains sum to {total}, not 0"
-    return None
+        misses = (f - f.T).ravel()
+    else:  # the last player's moves are those that were walked
+        rests = [table - f for table in tables[:-1]]
+        misses = np.concatenate([[], *((r - r.take([0], i)).ravel() for i, r in enumerate(rests))])
+    return misses[_is_nonzero(field, misses)]
 
 
-def _cycle_sums(table: NDArray[Any], i: int, j: int) -> Any:
-    """The mixed differences along two axes that are not zero, each with its far corner."""
-    sums = table - table.take([0], i)
-    sums = sums - sums.take([0], j)
-    return ((at, sp.factor(s)) for at, s in np.ndenumerate(sums) if not is_identically_zero(s))
+def _is_nonzero(field: Field, array: Array) -> Array:
+    if field is RATIONALS:
+        return array.astype(bool)
+    return ~np.frompyfunc(is_identically_zero, 1, 1)(expressed(field, array)).astype(bool)
+
+
+def _broken_cycle(field: Field, game: Game, tables: Array) -> str:
+    tables = seated(game, tables)
+    for i, j in combinations(range(len(tables)), 2):
+        sums = cycle_sums(tables[j] - tables[i], i, j)
+        if (broken := _is_nonzero(field, sums)).any():
+            break
+    corner = tuple(np.argwhere(broken)[0])
+    total = field.express(sums[corner])
+    if game.is_single_population:
+        cycle = " -> ".join(game.actions[0][a] for a in (0, *corner, 0))
+        return f"around {cycle}, the payoffs one way less those the other way are {-total}, not 0"
+    stops = []
+    for moves in (0, 0), (corner[i], 0), (corner[i], corner[j]), (0, corner[j]), (0, 0):
+        profile = list(corner)
+        profile[i], profile[j] = moves
+        stops.append(", ".join(game.actions[k][a] for k, a in enumerate(profile)))
+    return f"around ({') -> ('.join(stops)}) the movers' gains sum to {total}, not 0"

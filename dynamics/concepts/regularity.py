@@ -1,0 +1,106 @@
+"""Proofs that the Nash equilibria on one support of a game of many players are all regular."""
+
+import numpy as np
+import sympy as sp
+from scipy.optimize import nnls
+
+from ..algebra.fields import Array
+from ..games.game import expectation
+from ..profiles import Floats, Support
+
+_MAX_CELLS = 20_000
+_WIDTH = 2.0**-24  # of a cell that is given up on
+_ULP = 2.0**-52
+
+
+def is_proved_regular(tables: Array, support: Support) -> bool:
+    """True only if every equilibrium on the support is regular. The tables hold rationals.
+
+    The face is cut into products of simplices. On each, payoff differences and their Jacobian are
+    averages of their values at the corners, which are computed with bounded rounding errors.
+    """
+    shape = tuple(map(len, support))
+    used, unused = [], []
+    for i, table in enumerate(tables):
+        faced = table[np.ix_(*support[:i], range(table.shape[i]), *support[i + 1 :])]
+        for a in {*range(table.shape[i])} - {support[i][0]}:
+            gain = faced.take([a], i) - faced.take([support[i][0]], i)
+            gain = np.broadcast_to((gain / (abs(gain).max() or 1)).astype(float), shape)
+            (used if a in support[i] else unused).append((i, gain))
+    owners, gains = map(np.array, zip(*used, *unused, strict=True))
+    # A player's gains do not depend on their own strategy, so each condition also holds given any
+    # one of their vertices.
+    corners = np.indices(shape).reshape(len(shape), -1)
+    pairs = [(e, corners[i] == c) for e, i in enumerate(owners) for c in range(shape[i])]
+    source, mask = map(np.array, zip(*pairs, strict=True))
+    cells = [(gains, [np.eye(n) for n in shape], 1)]
+    for _ in range(_MAX_CELLS):
+        if not cells:
+            return True
+        values, vertices, roundings = cells.pop()
+        error = roundings * _ULP
+        if _is_empty(values.reshape(len(values), -1)[source] * mask, source >= len(used), error):
+            continue
+        if (values[len(used) :] < -error).all() and _is_nonsingular(values[: len(used)], error):
+            continue
+        lengths = [np.square(v[:, None] - v).sum(axis=-1) for v in vertices]
+        i = int(np.argmax([edges.max() for edges in lengths]))
+        if lengths[i].max() < _WIDTH**2:
+            break
+        ends = np.unravel_index(lengths[i].argmax(), lengths[i].shape)
+        for end in ends:
+            half, own = values.copy(), vertices[i].copy()
+            for array in np.moveaxis(half, i + 1, 0), own:
+                array[end] = (array[ends[0]] + array[ends[1]]) / 2
+            cells.append((half, [*vertices[:i], own, *vertices[i + 1 :]], roundings + 1))
+    return False
+
+
+def _is_empty(rows: Floats, unused: Array, error: float) -> bool:
+    """Whether it is proved that no average of the columns is 0, or <= 0 in the `unused` rows."""
+    scale = np.maximum(abs(rows).max(axis=1), _ULP)
+    system = np.vstack([rows / scale[:, None], np.ones(rows.shape[1])])
+    unit = np.eye(len(system))
+    system = np.hstack([system, unit[:, np.flatnonzero(unused)]])
+    try:
+        weights, _ = nnls(system, unit[-1])
+    except RuntimeError:  # no certificate, which is safe
+        return False
+    factors = (system @ weights)[:-1] / scale
+    factors[unused] = factors[unused].clip(0)
+    return bool((factors @ rows).min() > (error + (len(rows) + 2) * _ULP) * abs(factors).sum())
+
+
+def _is_nonsingular(values: Floats, error: float) -> bool:
+    """Whether one matrix nearly inverts the Jacobians at all the corners, and so their averages."""
+    slopes = [
+        np.broadcast_to(values.take([k], axis) - values.take([0], axis), values.shape)
+        for axis in range(1, values.ndim)
+        for k in range(1, values.shape[axis])
+    ]
+    size = len(values)
+    jacobians = np.reshape(slopes, (size, size, -1)).T
+    inverse = np.linalg.pinv(jacobians.mean(axis=0))
+    rounding = abs(inverse).sum(axis=1).max() * size * 2 * (error + (size + 2) * _ULP)
+    return bool(abs(np.eye(size) - inverse @ jacobians).sum(axis=-1).max() + rounding < 0.99)
+
+
+def irregularity(tables: Array, support: Support) -> list[sp.Basic]:
+    """The conditions for an equilibrium with this support that is not regular."""
+    x = [np.full(n, sp.S.Zero) for n in tables.shape[1:]]
+    for shares, (first, *rest) in zip(x, support, strict=True):
+        shares[rest] = [sp.Dummy(real=True) for _ in rest]
+        shares[first] = 1 - shares.sum()
+    unknowns, equations, unused = [], [], []
+    for i, (first, *rest) in enumerate(support):
+        v = expectation(tables[i], x, [i])
+        unknowns += list(x[i][rest])
+        equations += [sp.expand(v[a] - v[first]) for a in rest]
+        unused += [sp.expand(u - v[first]) for u in np.delete(v, support[i])]
+    determinant = sp.Matrix(equations).jacobian(unknowns).det(method="domain-ge")
+    return [
+        *(p > 0 for shares, used in zip(x, support, strict=True) for p in shares[list(used)]),
+        *(sp.Eq(e, 0) for e in equations),
+        *(u <= 0 for u in unused),
+        sp.Or(*(sp.Eq(u, 0) for u in (determinant, *unused))),
+    ]
