@@ -11,6 +11,7 @@ from ..algebra.ratio import Ratio
 from ..algebra.symbolic import Symbolic, field_of, written
 from ..exact import parameters_of
 from ..games.game import Game
+from ..profiles import Support
 
 T = TypeVar("T")
 
@@ -30,6 +31,11 @@ def seated(game: Game, tables: Array) -> Array:
 def by_action(table: Array, axis: int) -> Array:
     """A row for each action on the axis, and a column for each profile of the other axes."""
     return np.moveaxis(table, axis, 0).reshape(table.shape[axis], -1)
+
+
+def restricted(game: Game, tables: Array, kept: Support) -> Array:
+    """The tables with only some of each player's actions."""
+    return tables[np.ix_(range(len(tables)), *(kept[i] for i in game.seats))]
 
 
 def expressed(field: Field, elements: Any) -> Any:

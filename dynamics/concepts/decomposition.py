@@ -37,7 +37,7 @@ def decompose(game: Game) -> Decomposition:
     tables = seated(game, field.array(game.payoffs))
     shape = tables.shape[1:]
     strategic = np.array([table - _mean(table, i) for i, table in enumerate(tables)])
-    f = _solve_laplace(sum(n * table for n, table in zip(shape, strategic, strict=True)))
+    f = _solve_laplace(np.moveaxis(strategic, 0, -1) @ np.array(shape, object))
     potential = np.array([f - _mean(f, i) for i in range(len(shape))])
     parts = potential, strategic - potential, tables - strategic
     return Decomposition(
@@ -59,9 +59,7 @@ def _solve_laplace(source: Array) -> Array:
     for view in (np.moveaxis(f, i, 0) for i in range(f.ndim)):
         mean = _mean(view, 0)
         view[1:], view[:1] = view[1:] - mean, mean
-    eigenvalues = sum(
-        n * (a > 0) for n, a in zip(shape, np.indices(shape, sparse=True), strict=True)
-    )
+    eigenvalues = np.tensordot(shape, np.indices(shape) > 0, 1)
     f = f / np.maximum(eigenvalues, 1).astype(object)
     for view in (np.moveaxis(f, i, 0) for i in range(f.ndim)):
         view[:1], view[1:] = view[:1] - view[1:].sum(axis=0, keepdims=True), view[1:] + view[:1]

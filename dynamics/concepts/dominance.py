@@ -8,7 +8,7 @@ from ..algebra.fields import RATIONALS, Array, Field
 from ..algebra.linear import cone_point
 from ..games.game import Game
 from ..profiles import Support
-from .cases import by_action, decide
+from .cases import by_action, decide, restricted
 from .programs import Sparse, maximiser
 
 _SMALL = 40  # entries of a table on which exact pivoting is quicker than a call to SciPy
@@ -50,7 +50,7 @@ def survivors(
     """The actions that are not removed."""
     kept = tuple(tuple(range(n)) for n in game.shape)
     while True:
-        left = tables[:, *np.ix_(*(kept[i] for i in game.seats))]
+        left = restricted(game, tables, kept)
         before, kept = (
             kept,
             tuple(
@@ -97,5 +97,6 @@ def _mixture_gains(field: Field, gains: Array, weak: bool) -> bool:
     objective = G.sum(axis=0)
     if not weak:  # one more unknown is the margin
         G, objective = np.column_stack([G, -field.eye(1)[0].repeat(len(G))]), field.eye(n + 1)[n]
-    x = maximiser(objective, Sparse(G.shape, *G.nonzero(), G[G.nonzero()]))
+    rows, columns = G.nonzero()
+    x = maximiser(objective, Sparse(G.shape, rows, columns, G[rows, columns]))
     return bool(objective @ x > 0)

@@ -10,7 +10,7 @@ import numpy as np
 from ..algebra.fields import Array, Field
 from ..games.game import Game
 from ..profiles import ExactProfile
-from .cases import checked, decide, expressed
+from .cases import checked, decide, expressed, restricted
 from .dominance import survivors
 from .vertices import best_reply_vertices
 
@@ -38,7 +38,7 @@ def extreme_equilibria(game: Game) -> list[ExactProfile]:
     Raises
     ------
     ValueError
-        With three or more players, or past about 18x18 undominated actions.
+        With three or more players, or past about 16x16 undominated actions.
 
     Examples
     --------
@@ -65,7 +65,7 @@ def extreme_equilibria(game: Game) -> list[ExactProfile]:
 def equilibria(field: Field, game: Game, tables: Array) -> Iterator[Equilibrium]:
     """The extreme equilibria. Their bit sets count only the actions that survive dominance."""
     kept = survivors(field, game, tables, weak=False, mixed=False, iterated=True)
-    tables = tables[:, *np.ix_(*(kept[i] for i in game.seats))]
+    tables = restricted(game, tables, kept)
     for found in (_pairs if len(kept) == 2 else _own_replies)(field, tables):
         x = tuple(field.eye(1)[0].repeat(n) * 0 for n in game.shape)
         for shares, used, multiple in zip(x, kept, found.x, strict=True):

@@ -11,7 +11,7 @@ from ..algebra.prover import Prover
 from ..exact import require_numbers
 from ..games.game import Game
 from ..profiles import Support
-from .cases import by_action, checked, expressed, holds
+from .cases import by_action, checked, expressed, holds, restricted
 from .dominance import survivors, undominated
 from .extreme import equilibria
 from .nash import pure_nash
@@ -32,7 +32,7 @@ def is_generic(game: Game) -> bool:
     Raises
     ------
     ValueError
-        If the answer depends on parameters, or the game is too large: past about 18x18
+        If the answer depends on parameters, or the game is too large: past about 16x16
         undominated actions, or 5,000 supports with three or more players.
     RuntimeError
         With three or more players, if neither answer could be proved.
@@ -44,19 +44,19 @@ def is_generic(game: Game) -> bool:
     """
 
     def is_regular(field: Field, tables: Array) -> bool:
+        if (pure_nash(field, game, tables, False) != pure_nash(field, game, tables, True)).any():
+            return False
         if len(game.shape) <= 2:
             # A vertex at which every best reply is in use is the only solution of its equations.
             return all(e.supports == e.replies for e in equilibria(field, game, tables))
         kept = survivors(field, game, tables, weak=False, mixed=False, iterated=True)
-        return _is_regular(field, game, tables[:, *np.ix_(*kept)])
+        return _is_regular(field, game, restricted(game, tables, kept))
 
     return holds(checked(game), "whether the game is generic", is_regular)
 
 
 def _is_regular(field: Field, game: Game, tables: Array) -> bool:
     shape = tables.shape[1:]
-    if (pure_nash(field, game, tables, False) != pure_nash(field, game, tables, True)).any():
-        return False
     if (count := prod(2**n - 1 for n in shape)) > MAX_SUPPORTS:
         raise ValueError(
             f"the game has {count:,} supports, over the limit of {MAX_SUPPORTS:,} for deciding "

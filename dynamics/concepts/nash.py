@@ -8,7 +8,7 @@ from ..algebra.fields import Array, Field
 from ..algebra.symbolic import field_of
 from ..exact import exact
 from ..games.game import Game, expectation
-from ..profiles import float_strategies, holds_floats
+from ..profiles import exact_strategies, float_strategies, holds_floats
 from .cases import checked, decide, expressed, holds
 from .shares import greatest, refuse_near_miss, strategies
 
@@ -28,7 +28,7 @@ def nash_gap(game: Game, x: Any) -> Any:
     3
     """
     if checked(game).parameters or not holds_floats(x):
-        return greatest(np.concatenate(_exact_gains(game, strategies(game, x))))
+        return greatest(np.concatenate(_exact_gains(game, exact_strategies(x, game.shape, "x"))))
     shares, gaps = float_strategies(x, game.shape, "x"), []
     for i, p in enumerate(shares):
         # Differences are taken before rounding, so that a large common payoff costs no digits.

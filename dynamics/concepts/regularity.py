@@ -20,7 +20,8 @@ def is_proved_regular(tables: Array, support: Support) -> bool:
     averages of their values at the corners, which are computed with bounded rounding errors.
     """
     shape = tuple(map(len, support))
-    used, unused = [], []
+    used: list[tuple[int, Floats]] = []
+    unused: list[tuple[int, Floats]] = []
     for i, table in enumerate(tables):
         faced = table[np.ix_(*support[:i], range(table.shape[i]), *support[i + 1 :])]
         for a in {*range(table.shape[i])} - {support[i][0]}:

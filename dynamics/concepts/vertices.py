@@ -9,8 +9,8 @@ import numpy as np
 
 from ..algebra.fields import RATIONALS, Array, Field
 
-MAX_WORK = 10**10  # the most vertices that a shape allows, times the entries of a tableau
-MAX_ENTRIES = 10**8  # of all the tableaux that are visited
+MAX_WORK = 10**9  # the most vertices that a shape allows, times the entries of a tableau
+MAX_ENTRIES = 2 * 10**8  # of all the tableaux that are visited
 
 
 def best_reply_vertices(field: Field, A: Array) -> dict[tuple[int, int], Array]:
@@ -22,7 +22,7 @@ def best_reply_vertices(field: Field, A: Array) -> dict[tuple[int, int], Array]:
     size, one = m * (m + n + 1), field.eye(1)[0, 0]
     most = comb(m + n // 2, m) + comb(m + (n - 1) // 2, m)  # McMullen's upper bound theorem
     too_large = (
-        f"a {m}x{n} table has too many best-reply vertices to list (the limit is about 18x18); "
+        f"a {m}x{n} table has too many best-reply vertices to list (the limit is about 16x16); "
         "use pure_equilibria, or test a profile with is_nash"
     )
     if most * size > MAX_WORK:
