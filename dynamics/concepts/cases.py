@@ -14,6 +14,7 @@ from ..games.game import Game
 from ..profiles import Support
 
 T = TypeVar("T")
+_SKIPPED: bool | str = "skipped"
 
 
 def checked(game: Any) -> Game:
@@ -70,20 +71,20 @@ def decide(
     first: list[T] = []
     differs = False
 
-    def agrees() -> bool | None:
+    def agrees() -> bool | str:
         nonlocal differs
         if differs:
-            return None
+            return _SKIPPED
         answer = compute(field, *elements)
         first[:] = first or [answer]
         differs = not _same(field, first[0], answer)
         return not differs
 
     try:
-        outcomes = field.explore(agrees, None)
+        outcomes = field.explore(agrees, _SKIPPED)
     except Unknown:
         raise RuntimeError(f"{question} rests on a number whose sign is undecided") from None
-    if all(same for _, same in outcomes):
+    if all(same is True for _, same in outcomes):
         return field, first[0]
     if not names:
         raise RuntimeError(f"{question} rests on a number whose sign is undecided")

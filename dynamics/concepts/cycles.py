@@ -3,10 +3,14 @@
 from itertools import combinations
 from typing import Any
 
+import numpy as np
+
 from ..algebra.fields import Array, Field
 from ..algebra.linear import cone_point
 from ..games.game import Game
 from .cases import seated
+
+_ROUNDING = 1e-12  # relative to the payoffs; it decides only whether to refuse
 
 
 def cycle_sums(table: Array, i: int, j: int) -> Array:
@@ -34,3 +38,25 @@ def balancing_weights(field: Field, game: Game, tables: Array, sign: int) -> tup
             return None
     weights = cone_point(field, len(unit), zero=equations, positive=unit)
     return None if weights is None else tuple(weights / weights[0])
+
+
+def refuse_near_balance(game: Game, sign: int, weighted: bool) -> None:
+    """Refuse to say no where the rounding of float payoffs may be all that is amiss."""
+    if game.parameters or not game.is_rounded:
+        return
+    floats = [game.float_payoffs(i, "first") for i in range(len(game.shape))]
+    tables, unit = seated(game, np.array(floats)), np.eye(len(floats))
+    equations = np.vstack(
+        [
+            np.outer(cycle_sums(tables[i], i, j), unit[game.seats[i]])
+            + np.outer(cycle_sums(tables[j], i, j), unit[game.seats[j]]) * sign
+            for i, j in combinations(range(len(tables)), 2)
+        ]
+    )
+    c = abs(np.linalg.svd(equations, full_matrices=False)[2][-1]) if weighted else unit.sum(axis=0)
+    scale = max(weight * abs(table).max() for weight, table in zip(c, floats, strict=True))
+    if c.min() > _ROUNDING and (miss := abs(equations @ c).max()) <= _ROUNDING * scale:
+        raise ValueError(
+            f"the payoffs hold rounded floats, and the four-cycles miss by only {miss:.1e}; "
+            "give the payoffs as fractions or short decimals"
+        )

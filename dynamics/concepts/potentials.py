@@ -12,7 +12,7 @@ from ..exact import exact, is_identically_zero
 from ..games.game import Game
 from ..profiles import per_player
 from .cases import checked, decide, expressed, holds, lacking, seated
-from .cycles import balancing_weights, cycle_sums
+from .cycles import balancing_weights, cycle_sums, refuse_near_balance
 
 
 def is_potential(game: Game, *, weighted: bool = False) -> bool:
@@ -32,7 +32,9 @@ def is_potential(game: Game, *, weighted: bool = False) -> bool:
             return balancing_weights(field, game, tables, -1) is not None
         return field.vanishes(_faults(field, game, tables, _walk(game, tables)))
 
-    return holds(game, "whether the game has a potential", test)
+    if not (found := holds(game, "whether the game has a potential", test)):
+        refuse_near_balance(game, -1, weighted)
+    return found
 
 
 def potential(game: Game, weights: Any = 1) -> Array:

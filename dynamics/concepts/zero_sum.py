@@ -10,7 +10,7 @@ from ..algebra.linear import cone_point
 from ..games.game import Game
 from ..profiles import ExactProfile, split
 from .cases import decide, expressed, holds, lacking, seated
-from .cycles import balancing_weights
+from .cycles import balancing_weights, refuse_near_balance
 
 
 class Coupling(NamedTuple):
@@ -39,7 +39,9 @@ def is_zero_sum(game: Game) -> bool:
     True
     """
     question = "whether the game is zero-sum"
-    return holds(game, question, lambda field, U: _weights(field, game, U) is not None)
+    if not (found := holds(game, question, lambda field, U: _weights(field, game, U) is not None)):
+        refuse_near_balance(game, 1, weighted=True)
+    return found
 
 
 def zero_sum_weights(game: Game) -> tuple[sp.Expr, ...]:
@@ -108,6 +110,8 @@ def _weights(field: Field, game: Game, tables: Array) -> tuple[Any, ...] | None:
 
 def _coupling(field: Field, game: Game, tables: Array) -> tuple[Any, ...] | None:
     """Solve ``sum_ib m_ib (u_i(a) - u_i(b, a_-i)) = 0`` at every a, for ``m_i = c_i p_i``."""
+    if len(game.seats) == 2 and balancing_weights(field, game, tables, 1) is None:
+        return None  # with two seats it takes a zero-sum game, which is much quicker to rule out
     tables, unit = seated(game, tables), field.eye(sum(game.shape))
     shape, zero = tables.shape[1:], unit[0] * 0
 

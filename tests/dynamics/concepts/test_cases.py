@@ -24,7 +24,7 @@ QUESTIONS = [
 @given(shape=st.sampled_from([(2, 2), (3, 2)]), seed=st.integers(0, 10**6))
 def test_an_answer_in_a_parameter_holds_at_each_value(question, tables, shape, seed):
     t = sp.Symbol("t", nonnegative=True)
-    game = dy.Game.from_payoffs(tables(shape, seed) + t * (tables(shape, seed + 1) == 2))
+    game = dy.Game.from_payoffs(tables(shape, seed) + t * (tables(shape, seed + 1) // 2).clip(0))
     try:
         answer, refusal = question(game), None
     except ValueError as error:

@@ -168,3 +168,14 @@ def test_an_identity_among_functions():
     assert dy.is_potential(
         dy.Game.bimatrix([[sp.sin(t) ** 2, 0], [0, sp.cos(t) ** 2]], [[1, 0], [0, 0]])
     )
+
+
+def test_a_flaw_that_rounding_made_is_not_reported_as_a_no():
+    f, g = np.random.default_rng(0).random((2, 4, 3))
+    with pytest.raises(ValueError, match="rounded floats"):
+        dy.is_potential(dy.Game.bimatrix(f + g[0], f + g[:, :1]))
+    with pytest.raises(ValueError, match="rounded floats"):
+        dy.is_zero_sum(dy.Game.bimatrix(f, -f / 3))
+    assert not dy.is_potential(dy.Game.bimatrix(f, -f / 3), weighted=True)
+    assert not dy.is_zero_sum(dy.Game.bimatrix(f, g))
+    assert dy.is_zero_sum(dy.Game.zero_sum(f))
