@@ -1,7 +1,8 @@
 """Ordered fields of numbers: exact rationals, and certified enclosures."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from math import prod
 from typing import Any
 
@@ -48,7 +49,8 @@ class Field(ABC):
 
     def array(self, nested: Any) -> Array:
         """`convert`, entry by entry."""
-        return np.frompyfunc(self.convert, 1, 1)(np.array(nested, object))
+        entries = np.array(nested, object)
+        return np.array([*map(self.convert, entries.flat)], object).reshape(entries.shape)
 
     def eye(self, n: int) -> Array:
         """The identity matrix."""
@@ -139,9 +141,12 @@ class Balls(Field):
         return (element > 0) - (element < 0)
 
 
-def precision(bits: int = BITS) -> Any:
+@contextmanager
+def precision(bits: int = BITS) -> Iterator[None]:
     """The context in which balls are computed."""
-    return ctx.workprec(bits)
+    # FLINT leaves floating-point flags set, which NumPy would report as its own.
+    with ctx.workprec(bits), np.errstate(all="ignore"):
+        yield
 
 
 RATIONALS, BALLS = Rationals(), Balls()

@@ -1,10 +1,12 @@
 """Deciding systems of real inequalities with Z3.
 
-Work is bounded by a count of steps and not by a clock, so that answers do not depend on the
-machine. Radicals are modelled exactly. Any other function becomes an unknown that obeys a few
-true bounds, so "impossible" is always a proof, while a solution must be checked by the caller.
+Work is bounded by a count of steps, so that answers do not depend on the machine; a clock only
+backs that up, since one step on huge numbers can take long. Radicals are modelled exactly. Any
+other function becomes an unknown that obeys a few true bounds, so "impossible" is always a proof,
+while a solution must be checked by the caller.
 """
 
+import threading
 from collections.abc import Iterable, Sequence
 from functools import reduce
 from operator import eq, ge, gt, le, lt, mul, ne
@@ -12,7 +14,9 @@ from typing import Any
 
 import sympy as sp
 
-RESOURCE_LIMIT = 2_000_000
+QUICK, THOROUGH = 200_000, 2_000_000  # steps, for one of many questions and for a crucial one
+_BACKSTOP_MS = 20_000
+_thread = threading.local()  # a context takes 16 MB, and serves one thread
 _RELATIONS = {"==": eq, "!=": ne, "<": lt, "<=": le, ">": gt, ">=": ge}
 _ASSUMPTIONS = {"positive": gt, "negative": lt, "nonnegative": ge, "nonpositive": le, "nonzero": ne}
 
@@ -20,10 +24,13 @@ _ASSUMPTIONS = {"positive": gt, "negative": lt, "nonnegative": ge, "nonpositive"
 class Prover:
     """A series of questions about SymPy conditions, whose symbols' assumptions always hold."""
 
-    def __init__(self) -> None:
+    def __init__(self, steps: int = THOROUGH, *, exact_roots: bool = True) -> None:
         import z3
 
-        self._z3, self._context = z3, z3.Context()
+        if not hasattr(_thread, "context"):
+            _thread.context = z3.Context()
+        self._z3, self._context, self._steps = z3, _thread.context, steps
+        self._exact_roots = exact_roots
         self._terms: dict[sp.Basic, Any] = {}
         # For each expression, what is known of the unknowns in it, in a reproducible order.
         self._facts: dict[sp.Basic, dict[int, Any]] = {}
@@ -72,7 +79,7 @@ class Prover:
     def _check(self, assertions: list[Any], tactic: str = "qfnra-nlsat") -> tuple[bool | None, Any]:
         z3 = self._z3
         solver = z3.Tactic(tactic, self._context).solver()
-        solver.set(rlimit=RESOURCE_LIMIT)
+        solver.set(rlimit=self._steps, timeout=_BACKSTOP_MS)
         solver.add(assertions)
         outcome = solver.check()
         if outcome == z3.unknown and "keyboard" in solver.reason_unknown():
@@ -114,6 +121,8 @@ class Prover:
             return 1 / inverse
         if exponent.p > 1:
             return reduce(mul, [self._term(base ** sp.Rational(1, exponent.q))] * exponent.p)
+        if not self._exact_roots:
+            return self._unknown(base**exponent)
         root = self._z3.FreshReal(ctx=self._context)
         power, radicand = reduce(mul, [root] * exponent.q), self._term(base)
         self._know(root >= 0, self._z3.Or(radicand < 0, power == radicand))

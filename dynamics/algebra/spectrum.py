@@ -4,13 +4,16 @@ A polynomial is the list of its coefficients, highest power first.
 """
 
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import Any, NamedTuple
 
+import numpy as np
 import sympy as sp
-from flint import acb, arb, arb_mat, fmpq_mat, fmpq_poly
+from flint import acb, acb_mat, acb_poly, arb, arb_mat, fmpq_mat, fmpq_poly
 
-from .fields import BALLS, DIGITS, RATIONALS, Array, Field, precision
+from .fields import BALLS, BITS, DIGITS, RATIONALS, Array, Field, precision
 
+_BITS_PER_ROOT = 128
 _EXACT_DEGREE = 4  # SymPy takes seconds to evaluate one complex root past this
 
 
@@ -112,22 +115,41 @@ def _square_root(product: sp.Expr) -> sp.Expr:
 
 def enclosed_roots(polynomial: Sequence[Any]) -> list[sp.Expr]:
     """The roots of a monic polynomial of balls or rationals, to 30 digits, by real part."""
-    degree, exact = len(polynomial) - 1, not isinstance(polynomial[0], arb)
-    middle = list(polynomial) if exact else [c.mid().fmpq() for c in polynomial]
-    with precision(4 * DIGITS + 16):
-        roots = [z for z, power in fmpq_poly(middle[::-1]).complex_roots() for _ in range(power)]
-        # Ostrowski's bound on how far roots move with the coefficients holds for multiple ones too.
-        size = 2 * max(
-            (abs(arb(c)).upper().root(k).upper() for k, c in enumerate(polynomial) if k), default=0
+    with precision(_BITS_PER_ROOT):
+        if isinstance(polynomial[0], arb):
+            roots = _ball_roots(polynomial)
+        else:
+            roots = [
+                z for z, power in fmpq_poly(polynomial[::-1]).complex_roots() for _ in range(power)
+            ]
+        parts = sorted([BALLS.express(z.real), BALLS.express(z.imag)] for z in roots)
+    return [real + sp.I * imaginary for real, imaginary in parts]
+
+
+def _ball_roots(polynomial: Sequence[arb]) -> list[acb]:
+    with suppress(ValueError):  # it isolates simple roots only
+        return acb_poly([*polynomial[::-1]]).roots(
+            tol=_size(polynomial) / 2**_BITS_PER_ROOT, maxprec=BITS // 4
         )
+    # Approximate roots are exact for a nearby polynomial, and Ostrowski's bound on how far roots
+    # move with the coefficients holds for multiple ones too.
+    degree = len(polynomial) - 1
+    with precision(degree * _BITS_PER_ROOT):
+        companion = acb_mat([[-c for c in polynomial[1:]], *np.eye(degree)[:-1].tolist()])
+        roots = [z.mid() for z in companion.eig(algorithm="approx", maxiter=BITS * degree)]
+        nearby = acb_poly.from_roots(roots).coeffs()[::-1]
+        size = _size(polynomial).max(_size(nearby))
         drift = sum(
-            c.rad() * size ** (degree - k) for k, c in enumerate(polynomial) if not exact and k
+            abs(a - b) * size ** (degree - k)
+            for k, (a, b) in enumerate(zip(polynomial, nearby, strict=True))
         )
-        error = arb(0, 4 * drift.upper().root(degree).upper()) if drift else arb(0)
-        if error.rad() > size / 10**DIGITS:
-            raise RuntimeError(f"the {degree} eigenvalues could not be enclosed to {DIGITS} digits")
-        parts = [
-            [BALLS.express(p) for p in (w.real, w.imag)]
-            for w in (z + acb(error, error) for z in roots)
-        ]
-    return [real + sp.I * imaginary for real, imaginary in sorted(parts)]
+        error = arb(0, 4 * arb(drift).upper().root(degree).upper())
+        if not error.rad() <= size / 10**DIGITS:
+            raise RuntimeError(f"{degree} eigenvalues could not be enclosed to {DIGITS} digits")
+        return [z + acb(error, error) for z in roots]
+
+
+def _size(polynomial: Sequence[Any]) -> arb:
+    """A bound on the roots."""
+    bounds = (abs(c).upper().root(k).upper() for k, c in enumerate(polynomial) if k)
+    return 2 * max(bounds, default=arb(0))

@@ -17,7 +17,7 @@ from flint import fmpq_mpoly_ctx
 
 from ..exact import sign as sign_of_number
 from .fields import RATIONALS, Field, Unknown
-from .prover import Prover
+from .prover import QUICK, Prover
 from .ratio import Ratio
 
 T = TypeVar("T")
@@ -46,7 +46,8 @@ class Symbolic(Field):
     @cached_property
     def prover(self) -> Prover:
         """Z3, which loads only if a sign needs it."""
-        return Prover()
+        # Several radicals stall it. Known only to be positive, they at worst add an empty case.
+        return Prover(QUICK, exact_roots=sum(g.is_Pow for g in self.generators) < 2)
 
     def convert(self, expr: sp.Expr) -> Any:
         """The element that a SymPy expression stands for."""

@@ -83,6 +83,21 @@ class Site:
         free = range(len(self.free))
         return ([*free, *ties] for ties in subsets(range(len(free), len(self.directions))))
 
+    def invariant_subfaces(self) -> Iterator[list[int]]:
+        """The subfaces that orbits near the point do not leave.
+
+        Under a regularizer that is not steep, a tie that is left out enters as soon as it gains.
+        """
+        for face in self.subfaces():
+            if all(
+                not self.is_free(min(monomial)) and self.field.sign(coefficient) < 0
+                for row, monomial, coefficient in self.terms
+                if row not in face
+                and set(monomial) <= set(face)
+                and not self.is_steep(self.directions[row][0])
+            ):
+                yield face
+
     def _expansion(self, directions: Sequence[Direction]) -> list[Term]:
         """The gains along the directions, as polynomials in the moves along them."""
         seats, terms = self.flow.game.seats, []

@@ -14,7 +14,6 @@ import numpy as np
 import sympy as sp
 from numpy.typing import NDArray
 
-from ..exact import exact
 from .game import Game
 from .tables import check_size
 
@@ -104,9 +103,11 @@ def hawk_dove(V: Any = 2, C: Any = 6) -> Game:
     >>> dy.catalog.hawk_dove().payoffs[0].tolist()
     [[-2, 2], [0, 1]]
     """
-    V, C = exact(V, "V"), exact(C, "C")
-    A = [[(V - C) / 2, V], [0, V / 2]]
-    return Game.single_population(A, title="Hawk-Dove", actions=["Hawk", "Dove"])
+    v, c = sp.symbols("V C")
+    game = Game.single_population(
+        [[(v - c) / 2, v], [0, v / 2]], title="Hawk-Dove", actions=["Hawk", "Dove"]
+    )
+    return game.subs({v: V, c: C})
 
 
 @_listed
@@ -304,9 +305,10 @@ def cce_on_dominated_4x4(penalty: Any = 1 / 3) -> Game:
     >>> dy.catalog.cce_on_dominated_4x4().payoffs[0, 1].tolist()
     [2/3, 2/3, -1/3, -1/3]
     """
-    cost = exact(penalty, "penalty")
+    cost = sp.Symbol("penalty")
     A = [[int(a // 2 == b // 2) - a % 2 * cost for b in range(4)] for a in range(4)]
-    return _symmetric(A, "Coarse equilibrium on dominated actions", ["A", "A-", "B", "B-"])
+    game = _symmetric(A, "Coarse equilibrium on dominated actions", ["A", "A-", "B", "B-"])
+    return game.subs({cost: penalty})
 
 
 @_listed

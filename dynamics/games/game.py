@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from ..exact import exact, is_rounded, parameters_of, require_numbers, substitution
 from ..profiles import Floats, entries, exact_strategies, float_strategies, holds_floats
-from .tables import as_array, labels, stored
+from .tables import as_array, check_size, labels, stored
 
 
 class Labels(TypedDict, total=False):
@@ -51,6 +51,7 @@ class Game:
     def __init__(self, table: NDArray[Any], single: bool, **names: Unpack[Labels]) -> None:
         for unknown in names.keys() - Labels.__annotations__.keys():
             raise TypeError(f"a game takes title=, players= and actions=, but not {unknown}=")
+        check_size(table.shape)
         self._table, self._rounded = stored(table, "payoffs")
         self._table.flags.writeable = False
         self.is_single_population = single
@@ -123,7 +124,7 @@ class Game:
         [2, 2]
         """
         table = as_array(U, "U")
-        return cls(np.stack([table] * table.ndim), False, **names)
+        return cls(np.broadcast_to(table, (table.ndim, *table.shape)), False, **names)
 
     @classmethod
     def single_population(cls, A: Any, **names: Unpack[Labels]) -> "Game":

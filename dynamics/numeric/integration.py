@@ -20,6 +20,7 @@ from .trajectory import Trajectory
 _TIMES_ALONE, _TIMES_IN_ENSEMBLE = 1001, 101
 _STACK_ROWS = 1024  # actions times orbits in one stack: enough to share the cost of a call
 _STEPS_AGAINST_NATURE = 1000
+_CALLS_PER_CHECK = 50_000
 
 
 def integrate(
@@ -148,8 +149,15 @@ class _System:
         y0, change = starts.T.copy(), np.empty(2 * starts.size)
         work = np.empty((3 * len(y0) + 1 + tables.shape[1] // min(game.shape), len(starts)))
         nature = game if isinstance(game, Nature) else None
+        calls, checked = 0, -1.0
 
         def derivative(time: float, state: Floats) -> Floats:
+            nonlocal calls, checked
+            calls += 1
+            if calls % _CALLS_PER_CHECK == 0:  # LSODA goes on for ever with steps that round to 0
+                if abs(time - checked) <= 1e-9 * time:
+                    raise RuntimeError(f"the solver is stuck at t = {time / self.pace}")
+                checked = time
             if nature:
                 tables[:] = (
                     nature.float_payoffs([time / self.pace], "first") * self.speeds / self.pace

@@ -26,6 +26,11 @@ class Implicit(sp.Function):
 
     is_real = is_commutative = True
 
+    @property
+    def is_number(self) -> bool:
+        """Whether it evaluates, which SymPy would deny of anything that holds a `Lambda`."""
+        return not self.free_symbols
+
     def _eval_evalf(self, prec: int) -> sp.Float | None:
         if self.free_symbols:
             return None

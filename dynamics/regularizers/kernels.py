@@ -83,9 +83,13 @@ def compiled(expr: sp.Expr) -> Any:
     """`expr` as a C function of the share. The cache keeps its address valid."""
     import numba
 
+    # Numba's integer powers raise where a power underflows, and its integers have 64 bits.
+    floats = sp.nfloat(expr, 17).replace(
+        lambda e: e.is_Pow and e.exp.is_Integer and e.exp < -1, lambda e: e.base ** float(e.exp)
+    )
     try:
         return numba.cfunc("float64(float64)", error_model="numpy")(
-            sp.lambdify(SHARE, expr, "math")
+            sp.lambdify(SHARE, floats, "math")
         )
     except (numba.NumbaError, NotImplementedError):
         raise ValueError(

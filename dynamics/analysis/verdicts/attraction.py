@@ -7,7 +7,7 @@ import sympy as sp
 
 from ...algebra.fields import RATIONALS, Array
 from ...algebra.linear import cone_point, null_space
-from ...algebra.prover import Prover
+from ...algebra.prover import QUICK, Prover
 from ...exact import is_identically_zero
 from ..site import Site
 from ..stability import Stability, Verdict
@@ -74,7 +74,7 @@ def _stays_level(site: Site, form: Array, face: Sequence[int]) -> bool | None:
         return False
     t = sp.symbols(f"t:{basis.shape[1]}", real=True, cls=sp.Dummy)
     moves = _sympy(basis) @ t
-    ties, prover = moves[len(site.free) :], Prover()
+    ties, prover = moves[len(site.free) :], Prover(QUICK)
     if prover.is_impossible(*(m > 0 for m in ties)):
         return False
 
@@ -94,9 +94,11 @@ def _stays_level(site: Site, form: Array, face: Sequence[int]) -> bool | None:
         vanishing += [v for e in equations if not is_identically_zero(v := e.xreplace(flat))]
         if not vanishing:
             return True
-        if prover.is_impossible(*directions, *(sp.Eq(_lowest_terms(v, t), 0) for v in vanishing)):
+        if prover.is_impossible(
+            *directions, *(_may_vanish(_lowest_terms(v, t), t) for v in vanishing)
+        ):
             return False
-    if all(v.is_polynomial(*t) for v in vanishing):
+    if all(v.is_polynomial(*t) and _is_rational(v, t) for v in vanishing):
         radius = min(z for z in site.point.z[0] if z) * (1 - flow.exploration[0]) * _NEARBY
         nearby = [
             *directions,
@@ -117,6 +119,22 @@ def _lowest_terms(expr: sp.Expr, t: Sequence[sp.Symbol]) -> sp.Expr:
         if part := sp.expand(expr.xreplace({scale: 0})):
             return sp.S.Zero if part.has(sp.nan, sp.zoo) else part
     return sp.S.Zero
+
+
+def _is_rational(polynomial: sp.Expr, t: Sequence[sp.Symbol]) -> bool:
+    return all(c.is_Rational for c in sp.Poly(polynomial, *t).coeffs())
+
+
+def _may_vanish(polynomial: sp.Expr, t: Sequence[sp.Symbol]) -> sp.Basic:
+    """A consequence of ``polynomial = 0`` with rational coefficients, as radicals stall Z3."""
+    if _is_rational(polynomial, t):
+        return sp.Eq(polynomial, 0)
+    terms = [
+        (sp.Rational(c.evalf(20)), sp.prod(map(pow, t, k)))
+        for k, c in sp.Poly(polynomial, *t).terms()
+    ]
+    error = max(abs(c) for c, _ in terms) / 10**12 * sum(abs(monomial) for _, monomial in terms)
+    return abs(sum(c * monomial for c, monomial in terms)) <= error
 
 
 def _sympy(matrix: Array) -> Array:

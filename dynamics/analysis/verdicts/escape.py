@@ -19,7 +19,7 @@ def potential(site: Site) -> Verdict | None:
     So the point is unstable if it is no local maximum, and attracts if it is a strict one.
     """
     field = site.field
-    for face in site.subfaces():
+    for face in site.invariant_subfaces():
         coefficients = _potential(site, face)
         if not coefficients:
             continue
@@ -66,7 +66,9 @@ def growing_product(site: Site) -> Verdict | None:
     """
     if not site.is_steep():
         return None
-    powers = next(filter(None, (_rising_powers(site, face) for face in site.subfaces())), None)
+    powers = next(
+        filter(None, (_rising_powers(site, face) for face in site.invariant_subfaces())), None
+    )
     if powers is None:
         return None
 
@@ -108,7 +110,7 @@ def _rising_powers(site: Site, face: Sequence[int]) -> dict[Direction, sp.Expr] 
 
 def drift(site: Site) -> Verdict | None:
     """Some players' payoffs are all alike, so they keep any strategy; another's gain then lasts."""
-    for face in site.subfaces():
+    for face in site.invariant_subfaces():
         terms = [term for term in site.terms if term[0] in face and set(term[1]) <= set(face)]
         moving = {site.directions[row][0] for row, _, _ in terms}
         for row in sorted({row for row, _, _ in terms}):

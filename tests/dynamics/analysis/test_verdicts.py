@@ -1,0 +1,249 @@
+from itertools import chain
+
+import numpy as np
+import pytest
+import sympy as sp
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from scipy.optimize import linear_sum_assignment
+
+import dynamics as dy
+
+R = sp.Rational
+STABLE, NEUTRAL, UNSTABLE = "asymptotically stable", "neutrally stable", "unstable"
+THIRDS = [R(1, 3)] * 3
+population = dy.Game.single_population
+s = sp.Symbol("s")
+
+
+def integer_game(shape, seed):
+    rng = np.random.default_rng(seed)
+    if len(shape) == 1:
+        return population(rng.integers(-2, 3, shape * 2))
+    return dy.Game.from_payoffs(rng.integers(-2, 3, (len(shape), *shape)))
+
+
+def distances(point, horizon, reach=1e-3, count=40):
+    """Of orbits from nearby starts, on every kind of face, to the point: ``(start, time)``."""
+    rng, starts = np.random.default_rng(0), []
+    for shares in (np.array(x, float) for x in point.x):
+        size = (count, len(shares))
+        towards = rng.random(size) * 10.0 ** -rng.integers(0, 3, size) * (rng.random(size) < 0.6)
+        moved = shares + reach * towards
+        starts.append(moved / moved.sum(axis=1, keepdims=True))
+    orbits = dy.integrate(point.flow, starts, horizon, rtol=1e-8, atol=1e-8)
+    return abs(np.concatenate(orbits.x, axis=-1) - np.array([*chain(*point.x)], float)).max(axis=-1)
+
+
+def check_against_orbits(point):
+    if point.stability == UNSTABLE:
+        # It leaves the ball that stable points keep to; the slowest take a very long time.
+        assert any(distances(point, horizon).max() > 0.03 for horizon in (1e3, 1e5, 1e9))
+    elif point.stability != "undecided":
+        gaps = distances(point, 2e3 if point.stability == NEUTRAL else 1e9)
+        assert gaps.max() < 0.03
+        assert (gaps[:, -1].max() < 1e-4) == (point.stability == STABLE)
+
+
+@settings(max_examples=60)
+@given(
+    st.sampled_from([(3,), (4,), (2, 2), (3, 2), (2, 2, 2)]),
+    st.sampled_from([1, 1, 0.5, 2]),
+    st.integers(0, 10**6),
+)
+def test_no_verdict_contradicts_integration(shape, q, seed):
+    for point in dy.analyze(dy.FTRL(integer_game(shape, seed), dy.Tsallis(q))).rest_points:
+        if point.is_nash:
+            check_against_orbits(point)
+
+
+def test_few_points_of_games_with_ties_are_undecided():
+    games = (
+        integer_game(shape, seed) for shape in [(3,), (4,), (3, 3), (2, 2, 2)] for seed in range(40)
+    )
+    verdicts = [p.stability for game in games for p in dy.analyze(dy.Replicator(game)).rest_points]
+    assert verdicts.count("undecided") < len(verdicts) / 100
+
+
+CASES = {
+    "ESS with a tie": (dy.catalog.pigou(), 1, [0, 1], STABLE, "ESS"),
+    "potential, log-barrier": (dy.catalog.pigou(), 0, [0, 1], STABLE, "strict local maximum"),
+    "repelling tie": (population([[1, 0], [0, 0]]), 2, [0, 1], UNSTABLE, "no local maximum"),
+    "weak dominance": (
+        dy.catalog.weak_dominance(),
+        0.5,
+        [[0, 1]] * 2,
+        UNSTABLE,
+        "no local maximum",
+    ),
+    "zero-sum": (dy.catalog.matching_pennies(), 0, [[0.5, 0.5]] * 2, NEUTRAL, "conserved"),
+    "rescaled zero-sum": (
+        dy.Game.bimatrix([[1, 0], [0, 1]], [[0, 5], [5, 0]]),
+        1.5,
+        [[0.5, 0.5]] * 2,
+        NEUTRAL,
+        "conserved",
+    ),
+    "rescaled columns": (
+        population([[0, -2, 3], [1, 0, -3], [-1, 2, 0]]),
+        1,
+        [R(6, 11), R(3, 11), R(2, 11)],
+        NEUTRAL,
+        "columns rescaled",
+    ),
+    "predator and prey": (
+        population([[0, 0, 0], [1, 0, -1], [-1, 1, 0]]),
+        1,
+        THIRDS,
+        NEUTRAL,
+        "three strategies",
+    ),
+    "Euclidean hypercycle": (
+        dy.catalog.hypercycle(4),
+        2,
+        [0.25] * 4,
+        NEUTRAL,
+        "constant on orbits",
+    ),
+    "unequal ties": (
+        population([[0, 0, 0], [0, -1, 9], [0, 0, -1]]),
+        1,
+        [1, 0, 0],
+        STABLE,
+        "unused shares",
+    ),
+    "opposed ties": (
+        dy.Game.bimatrix([[0, 0], [0, 1]], [[0, 0], [0, -1]]),
+        1,
+        [[1, 0]] * 2,
+        NEUTRAL,
+        "next to it",
+    ),
+    "cyclic ties": (dy.catalog.cyclic_ties_three_player(), 1, [[1, 0]] * 3, NEUTRAL, "next to it"),
+    "centre manifold": (
+        population([[0, 1, 9], [1, 0, 0], [2, -1, 3]]),
+        1,
+        [0.5, 0.5, 0],
+        UNSTABLE,
+        "",
+    ),
+    "centre manifold, falling": (
+        population([[0, 1, 0], [1, 0, 9], [2, -1, 3]]),
+        1,
+        [0.5, 0.5, 0],
+        STABLE,
+        "centre manifold",
+    ),
+    "attracting line": (
+        population([[0, 0, 0], [1, -1, 0], [3, -3, 0]]),
+        1,
+        THIRDS,
+        NEUTRAL,
+        "continuum",
+    ),
+    "drift": (
+        dy.Game.bimatrix([[0, 0], [0, 0]], [[1, 0], [0, 1]]),
+        2,
+        [[0.5, 0.5]] * 2,
+        UNSTABLE,
+        "lasts",
+    ),
+    "Chetaev": (
+        population([[0, 0, 0], [0, 0, 1], [0, 0, -1]]),
+        1,
+        [1, 0, 0],
+        UNSTABLE,
+        "sum of scores",
+    ),
+}
+
+
+@pytest.mark.parametrize("name", CASES)
+def test_each_theorem_settles_its_case(name):
+    game, q, x, verdict, reason = CASES[name]
+    point = dy.classify(dy.FTRL(game, dy.Tsallis(q)), x)
+    assert (point.stability, reason in point.reason) == (verdict, True), point.reason
+    check_against_orbits(point)
+
+
+@pytest.mark.parametrize("name", CASES)
+def test_a_certificate_is_monotone_near_its_point(name):
+    game, q, x, verdict, _ = CASES[name]
+    point = dy.classify(dy.FTRL(game, dy.Tsallis(q)), x)
+    if point.certificate is None:
+        assert not any(word in point.reason for word in ("Fenchel", "weighted sum", "rescaled"))
+        return
+    rng = np.random.default_rng(0)
+    starts = [
+        0.99 * np.array(p, float) + 0.01 * rng.dirichlet(np.ones(len(p)), 20) for p in point.x
+    ]
+    change = np.diff(dy.integrate(point.flow, starts, 2).evaluate(point.certificate))
+    assert (change.min() > 0) if verdict == UNSTABLE else (change.max() < 1e-9)
+
+
+@pytest.mark.parametrize("q", [1, 0.5])
+def test_lasalle_shows_that_the_hypercycle_attracts(q):
+    point = dy.classify(dy.FTRL(dy.catalog.hypercycle(4), dy.Tsallis(q)), [0.25] * 4)
+    assert (point.stability, point.kind) == (STABLE, "centre")
+    gaps = distances(point, 3e4, reach=0.1, count=4)
+    assert gaps[:, -10:].max() < gaps[:, 1:10].max() / 2
+
+
+def test_tests_for_the_entropy_are_not_used_for_other_regularizers():
+    game, _, x, _, _ = CASES["predator and prey"]
+    assert dy.classify(dy.FTRL(game, dy.Tsallis(0.5)), x).stability == "undecided"
+
+
+def test_a_centre_on_the_boundary_is_not_neutral_under_the_log_barrier():
+    game = dy.Game.bimatrix([[1, -1], [-1, 1], [-2, -2]], [[-1, 1], [1, -1], [3, 0]])
+    x = [[0.5, 0.5, 0], [0.5, 0.5]]
+    verdicts = [dy.classify(dy.FTRL(game, dy.Tsallis(q)), x).stability for q in (1, 0.5, 2, 0)]
+    assert verdicts == [NEUTRAL] * 3 + ["undecided"]
+
+
+@pytest.mark.parametrize(
+    "h",
+    [
+        dy.Entropy(),
+        dy.Tsallis(0.5),
+        dy.LogBarrier(),
+        dy.Regularizer.from_kernel(2 * s * sp.log(s) + s**2, s),
+    ],
+    ids=repr,
+)
+@pytest.mark.parametrize(
+    "game", [dy.catalog.zeeman(), dy.catalog.shapley(), dy.catalog.mckelvey_mclennan()], ids=repr
+)
+def test_eigenvalues_are_those_of_the_jacobian(game, h):
+    flow = dy.FTRL(game, h, exploration=0.1, speed=[2, 1, 3][: len(game.shape)])
+    for point in dy.analyze(flow).rest_points[-4:]:
+        expected = np.linalg.eigvals(np.array(flow.jacobian(point.x), float))
+        errors = abs(np.array([complex(sp.N(z)) for z in point.eigenvalues])[:, None] - expected)
+        assert errors.shape == (len(expected), len(expected))
+        assert errors[linear_sum_assignment(errors)].max() < 1e-7
+
+
+def test_types_of_points():
+    points = dy.analyze(dy.Replicator(dy.catalog.zeeman())).rest_points
+    assert [p.kind for p in points] == [
+        "sink",
+        "source",
+        "saddle",
+        "saddle",
+        "saddle",
+        "spiral sink",
+    ]
+
+
+def test_a_real_part_of_any_size_is_decided():
+    tiny = R(1, 10**60)
+    flows = (dy.Replicator(dy.catalog.rock_paper_scissors(1 + d)) for d in (tiny, 0, -tiny))
+    assert [dy.classify(flow, THIRDS).stability for flow in flows] == [STABLE, NEUTRAL, UNSTABLE]
+
+
+def test_exploration_can_make_a_profile_that_is_not_nash_attract():
+    for eps, profile in (0.24, ((1,), (0,))), (0.26, ((0,), (0,))):
+        points = dy.analyze(dy.Replicator(dy.catalog.exploration_threshold(), eps)).rest_points
+        assert [(p.support, p.is_nash) for p in points if p.stability == STABLE] == [
+            (profile, False)
+        ]

@@ -1,0 +1,167 @@
+from itertools import chain
+
+import numpy as np
+import pytest
+import sympy as sp
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy.integrate import cumulative_simpson, solve_ivp
+from scipy.special import expit
+
+import dynamics as dy
+
+s = sp.Symbol("s")
+REGULARIZERS = [
+    dy.Entropy(),
+    dy.Euclidean(),
+    dy.LogBarrier(),
+    dy.Tsallis(0.5),
+    dy.Tsallis(1.5),
+    dy.Regularizer.from_kernel(s * sp.log(s) + s**2, s),
+]
+
+
+@given(st.sampled_from([(3,), (2, 3), (3, 2, 2)]), st.integers(0, 10**6))
+def test_the_compiled_field_is_the_sympy_field(shape, seed):
+    rng = np.random.default_rng(seed)
+    population = dy.Game.single_population(rng.integers(-2, 3, (3, 3)) / 2)
+    game = population if len(shape) == 1 else dy.catalog.random_game(shape, rng)
+    flow = dy.FTRL(
+        game,
+        [REGULARIZERS[k] for k in rng.integers(len(REGULARIZERS), size=len(shape))],
+        exploration=rng.choice([0, 0.1, 0.25], len(shape)),
+        speed=rng.choice([0.5, 1, 2], len(shape)),
+    )
+    x0 = [0.8 / n + 0.2 * rng.dirichlet(np.ones(n)) for n in shape]
+    field = sp.lambdify([[*chain(*flow.x)]], [*chain(*flow.field)])
+    expected = solve_ivp(lambda t, x: field(x), (0, 0.03), np.hstack(x0), rtol=1e-11, atol=1e-12)
+    assert np.hstack(dy.integrate(flow, x0, 0.03).x)[-1] == pytest.approx(
+        expected.y[:, -1], abs=1e-8
+    )
+
+
+@pytest.mark.parametrize("method", [None, "DOP853", "RK45", "Radau", "BDF"])
+def test_a_constant_advantage_gives_the_logistic_curve(method):
+    flow = dy.Replicator(dy.Game.single_population([[1, 1], [0, 0]]))
+    orbit = dy.integrate(flow, [0.5, 0.5], 10, method=method)
+    t = orbit.t[1:]
+    assert orbit.x[0][1:, 0] == pytest.approx(expit(t), abs=1e-7)
+    assert orbit.time_average[0][1:, 0] == pytest.approx(np.log((1 + np.exp(t)) / 2) / t, abs=1e-7)
+    assert orbit.regret()[0][1:] == pytest.approx(np.log(2 * expit(t)), abs=1e-7)
+
+
+@pytest.mark.parametrize(
+    ("shift", "scale"), [(-50, 1), (10**30, 1), (0, 10**100), (0, sp.S(10) ** -100)]
+)
+def test_the_units_of_payoffs_do_not_matter(shift, scale):
+    game, x0 = dy.catalog.random_game((2, 3, 2), 1), [[0.3, 0.7], [0.2, 0.3, 0.5], [0.6, 0.4]]
+    moved = game.with_payoffs(game.payoffs * scale + shift)
+    found = dy.integrate(dy.Replicator(moved), x0, 20 / float(scale))
+    assert np.hstack(found.x) == pytest.approx(
+        np.hstack(dy.integrate(dy.Replicator(game), x0, 20).x), abs=1e-7
+    )
+
+
+@pytest.mark.parametrize("h", REGULARIZERS, ids=repr)
+@pytest.mark.parametrize("eps", [0, 0.3])
+def test_an_unused_best_reply_enters_unless_the_regularizer_is_steep(h, eps):
+    flow = dy.FTRL(dy.Game.single_population([[0, 0, 0], [1, 1, 1], [2, 2, 2]]), h, eps)
+    start = eps / 3 + (1 - eps) * np.array([0.5, 0.5, 0])
+    orbit = dy.integrate(flow, start, 60)
+    assert orbit.x[0][-1, 2] == pytest.approx(eps / 3 + (1 - eps) * (not h.is_steep), abs=1e-15)
+    assert orbit.regret()[0][-1] > (50 if h.is_steep else 0)
+
+
+def test_a_dominated_share_fades_at_the_rate_of_its_regularizer():
+    game, t = dy.Game.single_population([[1, 1], [0, 0]]), 1e6
+    ends = [dy.integrate(dy.FTRL(game, dy.Tsallis(q)), [0.5, 0.5], t) for q in (1, 0.5, 0, 1.5)]
+    assert ends[0].log_x[0][-1, 1] == pytest.approx(-t)
+    assert ends[0].evaluate(sp.log(sp.prod(ends[0].flow.x[0])))[-1] == pytest.approx(-t)
+    assert [end.x[0][-1, 1] for end in ends[1:]] == pytest.approx(
+        [4 / t**2, 1 / t, 0], rel=1e-4, abs=0
+    )
+
+
+def test_a_score_deficit_delays_leaving_a_vertex():
+    flow = dy.FTRL(dy.Game.single_population([[0, 0], [1, 1]]), dy.Euclidean())
+    orbit = dy.integrate(flow, None, 8, y0=[5, 0])
+    assert orbit.x[0][:, 1] == pytest.approx(np.clip((orbit.t - 4) / 2, 0, 1), abs=1e-8)
+
+
+@pytest.mark.parametrize("h", REGULARIZERS, ids=repr)
+def test_orbits_of_a_zero_sum_game_conserve_the_coupling(h):
+    flow = dy.FTRL(dy.Game.zero_sum([[2, -1], [-1, 1]]), h, speed=[1, 2])
+    orbit = dy.integrate(flow, [[0.95, 0.05], [0.9, 0.1]], 40)
+    assert np.ptp(orbit.evaluate(flow.fenchel_coupling([[0.4, 0.6]] * 2))) < 1e-6
+    assert (orbit.x[0].min() > 0) == h.is_steep
+
+
+def test_regret_with_exploration_and_speed_is_its_integral():
+    game = dy.catalog.random_game((2, 3), 3)
+    flow = dy.FTRL(game, dy.Tsallis(0.5), exploration=[0.2, 0.1], speed=[3, 0.5])
+    orbit = dy.integrate(flow, [[0.5, 0.5], [0.2, 0.3, 0.5]], 10)
+    for v, x, regret in zip(game.payoff_vectors(orbit.x), orbit.x, orbit.regret(), strict=True):
+        gains = cumulative_simpson(v - (v * x).sum(axis=1, keepdims=True), x=orbit.t, axis=0)
+        assert regret[1:] == pytest.approx(gains.max(axis=1), abs=1e-6)
+
+
+@pytest.mark.parametrize("h", [dy.Entropy(), dy.Euclidean(), dy.Tsallis(0.5)], ids=repr)
+def test_regret_against_nature_is_at_most_the_range(h):
+    flow = dy.FTRL(dy.Nature(lambda t: [np.sin(t), 0.2, np.cos(3 * t)]), h)
+    regret = dy.integrate(flow, None, 100, y0=[0, 0, 0]).regret()[0]
+    assert 0 < regret.max() <= h.range(3) + 1e-7
+
+
+def test_a_brief_change_in_nature_is_not_stepped_over():
+    flow = dy.Replicator(dy.Nature(lambda t: [float(700 < t < 702), 0]))
+    assert dy.integrate(flow, [0.5, 0.5], [0, 1000]).x[0][-1, 0] == pytest.approx(
+        expit(2), abs=1e-6
+    )
+
+
+@pytest.mark.parametrize("method", [None, "DOP853"])
+def test_one_hard_orbit_does_not_hide_in_an_ensemble(method):
+    flow = dy.Replicator(dy.catalog.rps_standard())
+    starts = np.full((700, 3), 1 / 3)
+    starts[345] = [0.98, 0.01, 0.01]
+    orbits = dy.integrate(flow, [starts], [0, 60], method=method, rtol=1e-8, atol=1e-8)
+    alone = dy.integrate(flow, starts[345], [0, 60], rtol=1e-12, atol=1e-12)
+    assert orbits.log_x[0][345] == pytest.approx(alone.log_x[0], abs=1e-5)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ({"x0": [0.6, 0.6]}, r"\[0.6, 0.6\], which is off the simplex"),
+        ({"x0": [np.nan, 1]}, "off the simplex"),
+        ({"x0": [0.99, 0.01]}, "at least 0.05"),
+        ({"x0": [1 / 3] * 3}, "2 entries"),
+        ({"x0": None}, "one start"),
+        ({"y0": [0, 0]}, "one start"),
+        ({"x0": None, "y0": [np.inf, 0]}, "finite"),
+        ({"t": -1}, "t is -1"),
+        ({"t": [1, 2]}, "start at 0"),
+        ({"t": [0, 2, 1]}, "increasing"),
+        ({"method": "Euler"}, "LSODA"),
+        ({"rtol": 0}, "rtol is 0"),
+    ],
+)
+def test_bad_input_is_refused_with_the_cause(arguments, message):
+    flow = dy.Replicator(dy.catalog.hawk_dove(), exploration=0.1)
+    with pytest.raises(ValueError, match=message):
+        dy.integrate(flow, **{"x0": [0.5, 0.5], "t": 1} | arguments)
+
+
+def test_a_symbol_is_named():
+    with pytest.raises(ValueError, match=r"number for V.*subs"):
+        dy.integrate(dy.Replicator(dy.catalog.hawk_dove(sp.Symbol("V"))), [0.5, 0.5], 1)
+
+
+@pytest.mark.parametrize("method", [None, "RK45"])
+def test_a_failure_is_never_returned_as_an_orbit(method):
+    broken = dy.Replicator(dy.Nature(lambda t: [np.nan if t > 2 else 1, 0]))
+    with pytest.raises(ValueError, match="finite"):
+        dy.integrate(broken, [0.5, 0.5], 5, method=method)
+    singular = dy.Replicator(dy.Nature(lambda t: [-1 / (abs(t - np.e) + 1e-150) ** 2, 0]))
+    with pytest.raises(RuntimeError):
+        dy.integrate(singular, [0.5, 0.5], 5, method=method)
