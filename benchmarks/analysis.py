@@ -10,7 +10,7 @@ import sys
 import time
 import warnings
 from collections import Counter
-from itertools import chain
+from itertools import chain, count, islice
 from pathlib import Path
 
 import numpy as np
@@ -73,14 +73,14 @@ def with_pynamo(U):
 
 
 def beside(name, size, ours, peer):
-    """One row: the mean times over random integer games, after one game to warm up."""
+    """One row: the mean times over random games without continua, after one to warm up."""
     times = []
-    for seed in range(GAMES + 1):
-        U = np.random.default_rng(seed).integers(-999, 1000, size)
+    tables = (np.random.default_rng(seed).integers(-999, 1000, size) for seed in count())
+    for U in islice((U for U in tables if not dy.analyze(dy.Replicator(game_of(U))).continua), GAMES + 1):
         (seconds, rows), (theirs, equilibria) = timed(ours, U), peer(U)
         nash = np.array([[*chain(*row[0].x)] for row in rows if row[2]], float)
         if any(abs(nash - x).max(axis=1).min() > 1e-6 for x in equilibria):
-            raise SystemExit(f"{name}, seed {seed}: the peer has an equilibrium that we lack")
+            raise SystemExit(f"{name}: the peer has an equilibrium that we lack in {U}")
         times.append((theirs, seconds, len(nash) - len(equilibria)))
     theirs, seconds, _ = np.mean(times[1:], axis=0)
     return [name, 1000 * theirs, 1000 * seconds, theirs / seconds, sum(t[2] for t in times)]
@@ -118,12 +118,12 @@ def undecided():
         rng, shares = np.random.default_rng(0), []
         games = [game_of(rng.integers(-2, 3, size)) for _ in range(300)]
         for q in 1, 0.5, 2, 0:
-            count = Counter(
+            tally = Counter(
                 p.stability
                 for g in games
                 for p in dy.analyze(dy.FTRL(g, dy.Tsallis(q))).rest_points
             )
-            shares.append(f"{count['undecided'] / count.total():.2%}")
+            shares.append(f"{tally['undecided'] / tally.total():.2%}")
         yield [name, *shares]
 
 

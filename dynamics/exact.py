@@ -18,6 +18,8 @@ def exact(value: Any, name: str = "a value") -> sp.Expr:
     """`value` as a finite real SymPy expression without floats; `name` is for errors."""
     if isinstance(value, sp.Rational):
         return value
+    if isinstance(value, float) and abs(value) < 1e15 and value.is_integer():
+        return sp.Integer(int(value))
     if isinstance(value, FLOATS | Decimal) and not Decimal(str(value)).is_finite():
         raise ValueError(f"{name} is {value}; give a finite number")
     if isinstance(value, FLOATS):

@@ -98,7 +98,7 @@ class Site:
             ):
                 yield face
 
-    def _expansion(self, directions: Sequence[Direction]) -> list[Term]:
+    def expansion(self, directions: Sequence[Direction]) -> list[Term]:
         """The gains along the directions, as polynomials in the moves along them."""
         seats, terms = self.flow.game.seats, []
         own = [[k for k, (j, _) in enumerate(directions) if j == i] for i in range(len(self.z))]
@@ -130,14 +130,22 @@ class Site:
     @cached_property
     def terms(self) -> list[Term]:
         """The nonzero terms of the gains along `directions`."""
-        return [
-            term for term in self._expansion(self.directions) if not self.field.is_zero(term[2])
-        ]
+        return [term for term in self.expansion(self.directions) if not self.field.is_zero(term[2])]
+
+    @cached_property
+    def tie_gains(self) -> dict[Direction, dict[frozenset[Direction], Any]]:
+        """At a vertex, each tie's gain as a polynomial in all the unused shares."""
+        unused = list(self.invasion)
+        gains: dict[Direction, dict[frozenset[Direction], Any]] = {tie: {} for tie in self.ties}
+        for row, monomial, coefficient in self.expansion(unused):
+            if unused[row] in gains and not self.field.is_zero(coefficient):
+                gains[unused[row]][frozenset(unused[k] for k in monomial)] = coefficient
+        return gains
 
     @cached_property
     def payoff_slopes(self) -> Array:
         """The linear part of `terms`, as a matrix."""
-        return self._matrix(self._expansion(self.directions), len(self.directions))
+        return self._matrix(self.expansion(self.directions), len(self.directions))
 
     @cached_property
     def face_polynomial(self) -> list[Any]:
@@ -152,7 +160,7 @@ class Site:
                 )
                 block = field.eye(len(own)) * g[1:] - np.outer(g[1:], g[1:]) / g.sum()
                 response[np.ix_(own, own)] = block * field.convert(self.flow.speed[i])
-        return characteristic(field, response @ self._matrix(self._expansion(self.free), size))
+        return characteristic(field, response @ self._matrix(self.expansion(self.free), size))
 
     def _weight(self, i: int, a: int) -> Any:
         regularizer = self.flow.regularizers[i]

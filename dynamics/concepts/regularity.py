@@ -2,15 +2,13 @@
 
 import numpy as np
 import sympy as sp
-from scipy.optimize import nnls
 
 from ..algebra.fields import Array
+from ..algebra.subdivision import ULP, surviving_cells
 from ..games.game import expectation
 from ..profiles import Floats, Support
 
-_MAX_CELLS = 20_000
 _WIDTH = 2.0**-24  # of a cell that is given up on
-_ULP = 2.0**-52
 
 
 def is_proved_regular(tables: Array, support: Support) -> bool:
@@ -29,47 +27,12 @@ def is_proved_regular(tables: Array, support: Support) -> bool:
             gain = np.broadcast_to((gain / (abs(gain).max() or 1)).astype(float), shape)
             (used if a in support[i] else unused).append((i, gain))
     owners, gains = map(np.array, zip(*used, *unused, strict=True))
-    # A player's gains do not depend on their own strategy, so each condition also holds given any
-    # one of their vertices.
-    corners = np.indices(shape).reshape(len(shape), -1)
-    pairs = [(e, corners[i] == c) for e, i in enumerate(owners) for c in range(shape[i])]
-    source, mask = map(np.array, zip(*pairs, strict=True))
-    cells = [(gains, [np.eye(n) for n in shape], 1)]
-    for _ in range(_MAX_CELLS):
-        if not cells:
-            return True
-        values, vertices, roundings = cells.pop()
-        error = roundings * _ULP
-        if _is_empty(values.reshape(len(values), -1)[source] * mask, source >= len(used), error):
-            continue
-        if (values[len(used) :] < -error).all() and _is_nonsingular(values[: len(used)], error):
-            continue
-        lengths = [np.square(v[:, None] - v).sum(axis=-1) for v in vertices]
-        i = int(np.argmax([edges.max() for edges in lengths]))
-        if lengths[i].max() < _WIDTH**2:
-            break
-        ends = np.unravel_index(lengths[i].argmax(), lengths[i].shape)
-        for end in ends:
-            half, own = values.copy(), vertices[i].copy()
-            for array in np.moveaxis(half, i + 1, 0), own:
-                array[end] = (array[ends[0]] + array[ends[1]]) / 2
-            cells.append((half, [*vertices[:i], own, *vertices[i + 1 :]], roundings + 1))
-    return False
 
+    def is_regular(values: Floats, error: float) -> bool:
+        strict = (values[len(used) :] < -error).all()
+        return bool(strict) and _is_nonsingular(values[: len(used)], error)
 
-def _is_empty(rows: Floats, unused: Array, error: float) -> bool:
-    """Whether it is proved that no average of the columns is 0, or <= 0 in the `unused` rows."""
-    scale = np.maximum(abs(rows).max(axis=1), _ULP)
-    system = np.vstack([rows / scale[:, None], np.ones(rows.shape[1])])
-    unit = np.eye(len(system))
-    system = np.hstack([system, unit[:, np.flatnonzero(unused)]])
-    try:
-        weights, _ = nnls(system, unit[-1])
-    except RuntimeError:  # no certificate, which is safe
-        return False
-    factors = (system @ weights)[:-1] / scale
-    factors[unused] = factors[unused].clip(0)
-    return bool((factors @ rows).min() > (error + (len(rows) + 2) * _ULP) * abs(factors).sum())
+    return not any(True for _ in surviving_cells(gains, [*owners], len(used), _WIDTH, is_regular))
 
 
 def _is_nonsingular(values: Floats, error: float) -> bool:
@@ -82,7 +45,7 @@ def _is_nonsingular(values: Floats, error: float) -> bool:
     size = len(values)
     jacobians = np.reshape(slopes, (size, size, -1)).T
     inverse = np.linalg.pinv(jacobians.mean(axis=0))
-    rounding = abs(inverse).sum(axis=1).max() * size * 2 * (error + (size + 2) * _ULP)
+    rounding = abs(inverse).sum(axis=1).max() * size * 2 * (error + (size + 2) * ULP)
     return bool(abs(np.eye(size) - inverse @ jacobians).sum(axis=-1).max() + rounding < 0.99)
 
 

@@ -13,8 +13,8 @@ from ...flow import FTRL
 from ...games.game import expectation
 from ...profiles import Support
 from .elimination import Elimination
+from .enclosures import certified_roots
 from .found import Family, Found, Point
-from .subdivision import certified_roots
 
 
 def solve_multilinear(

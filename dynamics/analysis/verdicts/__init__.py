@@ -23,6 +23,8 @@ NONLINEAR = (
     linearisation.centre_manifold,
     escape.growing_product,
     escape.drift,
+    lyapunov.losing_ties,
+    escape.lingering_share,
 )
 UNDECIDED = Verdict(Stability.UNDECIDED, "linearisation is inconclusive, and no other test applies")
 

@@ -125,3 +125,19 @@ def drift(site: Site) -> Verdict | None:
                         Stability.UNSTABLE, f"a change in {cause} lasts, and keeps moving {effect}"
                     )
     return None
+
+
+def lingering_share(site: Site) -> Verdict | None:
+    """At a vertex, a tie gains from another player's worse action whose ``theta(0)`` is infinite.
+
+    That share fades so slowly that its integral diverges, so the tie's score catches up.
+    """
+    if site.free or site.is_population or not site.is_steep():
+        return None
+    for tie, gain in site.tie_gains.items():
+        for (worse, *others), coefficient in gain.items():
+            lingers = not others and not site.holds(site.flow.regularizers[worse[0]].bounded_when)
+            if lingers and worse not in site.ties and site.field.sign(coefficient) > 0:
+                reason = f"{site.label(worse)} fades so slowly that {site.label(tie)} catches up"
+                return Verdict(Stability.UNSTABLE, reason)
+    return None

@@ -119,6 +119,17 @@ def weighted_ties(site: Site) -> Verdict | None:
     return attraction(site, name, form)._replace(certificate=certificate)
 
 
+def losing_ties(site: Site) -> Verdict | None:
+    """At a vertex, no tie gains anywhere nearby, so no unused action's score ever catches up."""
+    if site.free:
+        return None
+    for gain in site.tie_gains.values():
+        losses = [monomial for monomial, c in gain.items() if site.field.sign(c) < 0]
+        if not all(any(loss <= monomial for loss in losses) for monomial in gain):
+            return None
+    return attraction(site, "each unused action's score", None)
+
+
 def _tie_weights(site: Site) -> Iterator[Array]:
     field, size = site.field, len(site.ties)
     candidates = [_descent_weights(site, range(size), size, exactly=site.is_population)]

@@ -194,6 +194,16 @@ def test_tests_for_the_entropy_are_not_used_for_other_regularizers():
     assert dy.classify(dy.FTRL(game, dy.Tsallis(0.5)), x).stability == "undecided"
 
 
+def test_under_the_log_barrier_a_fading_share_lets_a_tie_catch_up():
+    flow = dy.FTRL(dy.Game.bimatrix([[0, 0], [0, 1]], [[1, 0], [1, 0]]), dy.LogBarrier())
+    assert dy.classify(flow, [[1, 0], [1, 0]]).stability == UNSTABLE
+    assert dy.classify(flow, [[0, 1], [1, 0]]).stability == NEUTRAL
+    # The tie's score, -1/share, gains log t: no start is near enough, though few can be followed.
+    orbit = dy.integrate(flow, [[0.95, 0.05]] * 2, [0, 1e14])
+    assert orbit.x[0][-1, 1] > 0.9
+    assert dy.classify(dy.Replicator(flow.game), [[1, 0], [1, 0]]).stability == NEUTRAL
+
+
 def test_a_centre_on_the_boundary_is_not_neutral_under_the_log_barrier():
     game = dy.Game.bimatrix([[1, -1], [-1, 1], [-2, -2]], [[-1, 1], [1, -1], [3, 0]])
     x = [[0.5, 0.5, 0], [0.5, 0.5]]

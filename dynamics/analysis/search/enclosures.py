@@ -1,23 +1,20 @@
 """Certified roots of the multilinear indifference equations, where all of them are simple.
 
-An equation is an array over the support's pure profiles. Cells of the face are discarded by
-linear certificates, whose rounding errors are bounded. In each cell that survives, Krawczyk's
-test in ball arithmetic proves that there is exactly one root.
+An equation is an array over the support's pure profiles. Subdivision discards most of the face.
+In each cell that survives, Krawczyk's test in ball arithmetic proves that there is one root.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 from flint import arb, arb_mat
-from scipy.optimize import nnls
 
 from ...algebra.fields import BITS, Array
+from ...algebra.subdivision import surviving_cells
 from ...games.game import expectation
 from ...profiles import Floats
 
 _CELL, _BOX = 2.0**-20, 2.0**-16  # the widths at which a cell is kept, and a root is alone
-_MAX_CELLS = 50_000
-_ULP = 2.0**-52
 
 
 def certified_roots(equations: Array, owners: Sequence[int]) -> list[list[Array]] | None:
@@ -28,7 +25,7 @@ def certified_roots(equations: Array, owners: Sequence[int]) -> list[list[Array]
     scales = [max(abs(u).upper() for u in e.flat) for e in equations]
     equations = np.array([e / s if s > 0 else e for e, s in zip(equations, scales, strict=True)])
     roots: list[list[Array]] = []
-    for cell in _surviving_cells(equations.astype(float), owners):
+    for cell in surviving_cells(equations.astype(float), owners, len(owners), _CELL):
         if cell is None:
             return None
         if not any(_is_near(cell, root) for root in roots):
@@ -40,50 +37,6 @@ def certified_roots(equations: Array, owners: Sequence[int]) -> list[list[Array]
     if any(min(s) == 0 for s in signs):
         return None
     return [root for root, s in zip(roots, signs, strict=True) if min(s) > 0]
-
-
-def _surviving_cells(equations: Floats, owners: Sequence[int]) -> Iterator[list[Floats] | None]:
-    """Tiny products of simplices, as each player's vertices; None if there are too many."""
-    shape = equations.shape[1:]
-    # At a root an equation also holds given any one vertex of its owner, on which it does not
-    # depend. So a root's product weights on the cell's corners make all these rows vanish.
-    corners = np.indices(shape).reshape(len(shape), -1)
-    pairs = [(e, corners[i] == c) for e, i in enumerate(owners) for c in range(shape[i])]
-    source, mask = map(np.array, zip(*pairs, strict=True))
-    stack = [(equations, [np.eye(n) for n in shape], 0)]
-    for _ in range(_MAX_CELLS):
-        if not stack:
-            return
-        values, cell, depth = stack.pop()
-        if _is_empty(values.reshape(len(values), -1)[source] * mask, depth):
-            continue
-        lengths = [np.square(v[:, None] - v).sum(axis=-1) for v in cell]
-        i = int(np.argmax([edges.max() for edges in lengths]))
-        if lengths[i].max() < _CELL**2:
-            yield cell
-            continue
-        ends = np.unravel_index(lengths[i].argmax(), lengths[i].shape)
-        for end in ends:
-            half, vertices = values.copy(), cell[i].copy()
-            for array in np.moveaxis(half, i + 1, 0), vertices:
-                array[end] = (array[ends[0]] + array[ends[1]]) / 2
-            stack.append((half, [*cell[:i], vertices, *cell[i + 1 :]], depth + 1))
-    yield None
-
-
-def _is_empty(rows: Floats, depth: int) -> bool:
-    """Whether a combination of the rows is proved positive at every corner."""
-    scale = np.maximum(abs(rows).max(axis=1), _ULP)
-    system = np.vstack([rows / scale[:, None], np.ones(rows.shape[1])])
-    try:
-        weights, _ = nnls(system, np.eye(len(system))[-1])
-    except RuntimeError:  # no certificate, which is safe
-        return False
-    combination = (system @ weights)[:-1] / scale
-    # Entries are at most 1, and each halving and each term of the product rounds them once.
-    return bool(
-        (combination @ rows).min() > (depth + len(rows) + 4) * _ULP * abs(combination).sum()
-    )
 
 
 def _krawczyk(equations: Array, start: Sequence[Floats]) -> list[Array] | None:
