@@ -1,169 +1,163 @@
 """Feeding the kernel: one block of runs, from its start to its end, in chunks of rounds."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
-from functools import cached_property
+from dataclasses import replace
 from math import prod
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from dynamics.compiled.payoffs import flat_tables, seat_rows
 from dynamics.games.game import Game
-from dynamics.games.nature import Nature
+from dynamics.games.nature import sample
+from dynamics.numeric.memory import check_fits
 from dynamics.profiles import Floats
 
-from .kernel import Chunk, Players, Record, State, advance
-from .learner import Learner
+from .experiment import Experiment
+from .kernel import Chunk, Record, State, advance, advance_alone
 from .streams import new_streams
 
-# Blocks and chunks are sized by the game alone, so that neither the number of workers nor what
-# is recorded changes which random number goes where.
-_LANES = 128
-_BLOCK_NUMBERS = 2**22
-_CHUNK_NUMBERS = 2**20  # a few milliseconds of work, so that a run can stop at once
+
+class Results(NamedTuple):
+    """All that runs leave behind. Runs are the first axis, and what is not kept is empty."""
+
+    record: Record
+    joint: Any  # (run, profile)
+    actions: Any  # (run, round, player)
+    payoffs: Any  # like actions
+
+    def part(self, lanes: slice) -> "Results":
+        """A view of some of the runs."""
+        record = Record(self.record.rounds, *(array[lanes] for array in self.record[1:]))
+        return Results(record, *(array[lanes] for array in self[1:]))
 
 
-@dataclass(frozen=True)
-class Experiment:
-    """What all the blocks of a simulation share."""
+def new_results(experiment: Experiment, rounds: Any) -> Results:
+    """Room for the results, if they fit in memory."""
+    runs, keep, players = len(experiment.start), experiment.keep, len(experiment.learners)
+    recorded = [(runs, len(rounds), width) for width in experiment.widths().values()]
+    joint = (runs, experiment.profiles * ("joint" in keep))
+    actions, payoffs = (
+        (runs, experiment.steps, players * (name in keep)) for name in ("actions", "payoffs")
+    )
+    numbers = sum(map(prod, [*recorded, joint, payoffs])) + prod(actions) // 2 + 2 * len(rounds)
+    check_fits(numbers, "the record", "record fewer rounds or runs, or keep less")
+    rounds = np.arange(len(rounds)) if isinstance(rounds, range) else rounds
+    record = Record(rounds, *map(np.empty, recorded))
+    return Results(record, np.empty(joint), np.empty(actions, np.int32), np.empty(payoffs))
 
-    game: Game | Nature
-    learners: tuple[Learner, ...]
-    steps: int
-    keep: frozenset[str]
 
-    @property
-    def rows(self) -> int:
-        """The number of actions of all players together."""
-        return sum(self.game.shape)
+def compile_kernel(experiment: Experiment) -> None:
+    """Play no rounds, to compile the kernel in the calling thread, where Ctrl-C can stop it."""
+    runs = min(len(experiment.start), experiment.lanes, 2)
+    idle = replace(experiment, steps=0, start=experiment.start[:runs], keep=frozenset())
+    if not _kernel(idle).signatures:
+        list(Block(idle, new_results(idle, range(1)), 0).play())
 
-    @property
-    def profiles(self) -> int:
-        """The number of pure profiles."""
-        return prod(self.game.shape[j] for j in self.game.seats)
 
-    @property
-    def has_draws(self) -> bool:
-        """Whether actions are drawn. If one player's are, everyone's are."""
-        return any(learner.feedback.draws_actions for learner in self.learners)
-
-    @property
-    def lanes(self) -> int:
-        """The number of runs in a full block."""
-        return min(_LANES, max(_BLOCK_NUMBERS // self.profiles, 1))
-
-    @cached_property
-    def players(self) -> Players:
-        """The learners, for the kernel."""
-        return Players(
-            seat_rows(self.game.shape, self.game.seats),
-            np.concatenate([learner.regularizer.choice_map for learner in self.learners]),
-            np.array([learner.feedback.draws_actions for learner in self.learners]),
-            np.array([learner.feedback.sees_all_actions for learner in self.learners]),
-        )
-
-    @cached_property
-    def _tables(self) -> Floats:
-        assert isinstance(self.game, Game)
-        baselines = [learner.feedback.baseline for learner in self.learners]
-        return flat_tables([self.game.float_payoffs(i, b) for i, b in enumerate(baselines)])[None]
-
-    def tables(self, n: Any) -> Floats:
-        """The payoffs of the rounds `n`; a game has one set of tables for them all."""
-        if isinstance(self.game, Game):
-            return self._tables
-        if not len(n):
-            return np.empty((0, 1, self.rows))
-        return self.game.float_payoffs(n, self.learners[0].feedback.baseline)[:, None]
-
-    def compile(self) -> None:
-        """Play no rounds, to compile the kernel in the calling thread, where Ctrl-C can stop it."""
-        if not advance.signatures:
-            idle = replace(self, steps=0)
-            record = idle.new_record(1, np.zeros(1, np.int64))
-            list(Block(idle, np.zeros((1, self.rows)), record, [0]).play())
-
-    def new_record(self, runs: int, rounds: Any, make: Any = np.empty) -> Record:
-        """Room for everything that is recorded, each array made by ``make(shape, dtype)``."""
-        players, keep = len(self.learners), self.keep
-        widths = {
-            "x": self.rows,
-            "y": self.rows,
-            "regret": players * ("regret" in keep),
-            "luck": players * ("regret" in keep and self.has_draws),
-            "play": self.rows * ("time_average" in keep),
-        }
-        arrays = {name: make((runs, len(rounds), width), float) for name, width in widths.items()}
-        actions = make((runs, self.steps, players * ("actions" in keep)), np.int32)
-        return Record(rounds, actions=actions, **arrays)
+def _kernel(experiment: Experiment) -> Any:
+    return advance_alone if min(len(experiment.start), experiment.lanes) == 1 else advance
 
 
 class Block:
-    """A block of runs with its own random streams, writing to its own part of the record."""
+    """The runs from `first` on, with their own random streams and their own part of the results."""
 
-    def __init__(self, experiment: Experiment, y0: Floats, record: Record, seed: Any) -> None:
-        self.experiment, self.record, self.lanes = experiment, record, len(y0)
-        draws, *self.noises = np.random.default_rng(seed).spawn(1 + len(experiment.learners))
-        self.clock = np.zeros(len(record.rounds))
+    def __init__(self, experiment: Experiment, results: Results, first: int) -> None:
+        part = slice(first, first + experiment.lanes)
+        start, shape = experiment.start[part], experiment.game.shape
+        self.experiment, self.results, self.lanes = experiment, results.part(part), len(start)
+        rng = np.random.Generator(np.random.SFC64([*experiment.entropy, first]))
+        draws, self.arms, *self.noises = rng.spawn(2 + len(shape))
 
         def zeros(*rows: int, dtype: type = float) -> Any:
             return _aligned(np.zeros((*rows, self.lanes), dtype))
 
-        rows, mixes = experiment.rows, not experiment.players.draws_actions.all()
+        rates = [one.choice_settings([1])[0][0] for one in experiment.learners]
+        rows, widths = experiment.rows, experiment.widths()
         self.state = State(
-            streams=_aligned(new_streams(draws, self.lanes)[: None if experiment.has_draws else 0]),
-            y=_aligned(y0.T),
-            regret=zeros(rows * (record.regret.size > 0)),
-            luck=zeros(record.luck.shape[2]),
-            play=zeros(record.play.shape[2]),
-            joint=zeros(experiment.profiles * ("joint" in experiment.keep)),
+            streams=_aligned(new_streams(draws, self.lanes)),
+            y=_aligned((start / np.repeat(rates * experiment.units, shape)).T),
+            regret=zeros(widths["regret"]),
+            luck=zeros(widths["luck"]),
+            play=zeros(widths["play"]),
+            joint=zeros(results.joint.shape[1]),
             x=zeros(rows),
             v=zeros(rows),
-            drawn=zeros(len(experiment.game.seats), dtype=np.int64),
-            weights=zeros(experiment.profiles * mixes),
+            noise=zeros((max(shape) + 1) * experiment.has_noise),
+            drawn=zeros(len(experiment.game.seats) * experiment.has_draws, dtype=np.int64),
+            weights=zeros(experiment.profiles * experiment.has_mixing),
             work=zeros(),
+            chance=zeros(),
             index=zeros(dtype=np.int64),
         )
 
     def play(self) -> Iterator[int]:
         """Play all the rounds, and yield the number played over all lanes after each chunk."""
-        experiment, rounds = self.experiment, self.record.rounds
-        work = experiment.rows + len(experiment.learners) * len(self.state.weights) // 8
-        length = max(_CHUNK_NUMBERS // (work * max(self.lanes, 8)), 1)
-        slot, elapsed = 0, 0.0
+        experiment, state, results = self.experiment, self.state, self.results
+        kernel, length = _kernel(experiment), experiment.chunk_length(self.lanes)
+        slot, alive = 0, np.isfinite(state.y)
         for done in range(0, max(experiment.steps, 1), length):
-            chunk = self._chunk(done, min(length, experiment.steps - done))
-            first, slot = slot, advance(experiment.players, chunk, self.state, self.record, slot)
-            count = chunk.steps.shape[1]
-            if not np.isfinite(self.state.x).all():
+            count = min(length, experiment.steps - done)
+            chunk, given = self._chunk(done, count)
+            slot = kernel(experiment.players, chunk, state, results.record, slot)
+            if not (np.isfinite(state.x).all() and np.isfinite(state.y[alive]).all()):
                 raise RuntimeError(
-                    f"the scores overflowed by round {done + count}; use a smaller step or rescale "
-                    "the payoffs"
+                    f"the scores overflowed by round {done + count}; use a smaller step or less "
+                    "noise, or rescale the payoffs"
                 )
-            clock = np.cumsum(np.append(0, chunk.steps[0] * chunk.rates[0, :-1])) + elapsed
-            self.clock[first:slot], elapsed = clock[rounds[first:slot] - done], clock[-1]
+            if chunk.actions.size:
+                self._list(slice(done, done + count), chunk.actions, given)
             yield count * self.lanes
+        results.joint[:] = state.joint.T
 
-    def _chunk(self, done: int, count: int) -> Chunk:
+    def _chunk(self, done: int, count: int) -> tuple[Chunk, Any]:
         experiment = self.experiment
-        learners = experiment.learners
+        learners, shape = experiment.learners, experiment.game.shape
         n = np.arange(done + 1, done + count + 2)
-        distinct = {id(learner): learner for learner in learners}
-        values = {
-            key: (one.steps(n[:-1]), *one.choice_settings(n)) for key, one in distinct.items()
-        }
-        steps, rates, exploration = map(
-            np.array, zip(*(values[id(one)] for one in learners), strict=True)
+        rounds = n[:-1]
+        steps, (rates, exploration) = (
+            np.empty((len(shape), count)),
+            np.empty((2, len(shape), len(n))),
         )
-        errors = np.empty((0, 0, 0))
-        if any(learner.feedback.is_noisy for learner in learners):
-            parts = zip(learners, experiment.game.shape, self.noises, strict=True)
-            errors = np.hstack(
-                [one.feedback.errors(n[:-1], (count, k, self.lanes), rng) for one, k, rng in parts]
-            )
-        is_last = done + count == experiment.steps
-        return Chunk(done, is_last, experiment.tables(n[:-1]), steps, rates, exploration, errors)
+        for i, one in enumerate(learners):
+            if i and one is learners[0]:
+                steps[i], rates[i], exploration[i] = steps[0], rates[0], exploration[0]
+            else:
+                steps[i], (rates[i], exploration[i]) = one.steps(rounds), one.choice_settings(n)
+        if experiment.units.max() > 1:
+            steps, rates = steps / experiment.units[:, None], rates * experiment.units[:, None]
+
+        feedback = [(one.feedback, k) for one, k in zip(learners, shape, strict=True)]
+        scales, biases, errors = np.empty((0, 0)), np.empty((0, 0)), np.empty((0, 0, 0))
+        if experiment.has_noise:
+            scales = np.array([kind.scales_in(rounds) for kind, _ in feedback])
+            biases = np.hstack([kind.biases_in(rounds, k) for kind, k in feedback])
+        if experiment.has_errors:
+            errors = np.zeros((count, experiment.rows, self.lanes))
+            for (kind, k), first, rng in zip(
+                feedback, experiment.players.seats[:, 0], self.noises, strict=False
+            ):
+                if kind.sampled is not None:
+                    size = (count, k, self.lanes)
+                    errors[:, first : first + k] = sample(kind.sampled, size, rng)
+
+        tables, arms, given = experiment.payoffs(rounds, self.lanes, self.arms)
+        listed = len(self.state.drawn) * bool(experiment.keep & {"actions", "payoffs"})
+        chunk = Chunk(
+            done, done + count == experiment.steps, tables, steps, rates, exploration, scales,
+            biases, errors, arms, np.empty((count, listed, self.lanes), np.int32),
+        )  # fmt: skip
+        return chunk, given
+
+    def _list(self, rounds: slice, drawn: Any, given: Floats) -> None:
+        """Keep the actions ``(round, seat, lane)`` of these rounds, and what they paid."""
+        game, (_, _, actions, payoffs) = self.experiment.game, self.results
+        for i in range(actions.shape[2]):
+            actions[:, rounds, i] = drawn[:, i].T
+        for i in range(payoffs.shape[2]):
+            if isinstance(game, Game):
+                payoffs[:, rounds, i] = self.experiment.given_tables[i][*drawn.transpose(1, 2, 0)]
+            else:
+                payoffs[:, rounds, i] = np.take_along_axis(given, drawn, axis=1)[:, 0].T
 
 
 def _aligned(array: Any) -> Any:

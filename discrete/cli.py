@@ -2,132 +2,125 @@
 
 import argparse
 import json
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 from dynamics import command
 from dynamics.analysis.analyze import analyze
+from dynamics.document import Document
 from dynamics.games.game import Game
+from dynamics.output import write_whole
 
+from .bounds import regret_bound
 from .comparison import compare
-from .feedback import Bandit, Exact, SemiBandit
-from .learner import Learner
 from .mean_field import mean_flow
-from .schedules import Power
+from .measurements import Measurements
+from .options import add_learner_options, learners_from, numbers, settings_of
 from .simulation import simulate
-
-_FEEDBACK = {
-    "bandit": Bandit("loss"),
-    "bandit-gain": Bandit("gain"),
-    "semi-bandit": SemiBandit(),
-    "exact": Exact(),
-}
+from .theorems import guarantees
 
 
 def main(words: Sequence[str] | None = None) -> None:
     """Analyse a learner's mean flow, simulate the learner, and compare the two."""
     parser = command.Parser(
         "gamedyn-learn",
-        "Analyse eps-Hedge's mean flow in a game, simulate it, and compare the two.",
+        "Analyse a learner's mean flow in a game, simulate the learner, and compare the two. "
+        "The default is eps-Hedge with bandit feedback.",
     )
-    add = parser.add_argument
-    add(
-        "--feedback",
-        choices=_FEEDBACK,
-        default="bandit",
-        help="bandit, the default, estimates losses",
-    )
-    add("--exploration", default="0.1", metavar="EPS", help="in [0, 1); default 0.1")
-    add(
-        "--step",
-        type=float,
-        metavar="SCALE",
-        help="round n's step is SCALE / n^DECAY; default 1 over the range of the payoffs",
-    )
-    add("--decay", type=float, default=0.6, help="default 0.6")
-    add(
-        "--steps",
-        type=float,
-        default=100_000,
-        metavar="N",
-        help="rounds in each run; default 100000",
-    )
+    add_learner_options(parser)
+    add = parser.add_argument_group("the runs").add_argument
+    add("--steps", type=float, default=1e5, metavar="N", help="rounds in each run; default 100000")
     add("--runs", type=int, default=1000, metavar="N", help="default 1000")
-    add(
-        "--start",
-        metavar="SHARES",
-        help="the first strategies, such as '0.8,0.2;0.5,0.5'; default uniform",
-    )
+    add("--start", metavar="SHARES", help="such as '0.8,0.2;0.5,0.5'; default uniform")
     add("--seed", type=int, default=0, help="default 0")
-    add(
-        "--figure",
-        metavar="FILE",
-        help="a .png, .pdf or .svg file; default a new .png named after the game",
-    )
+    add("--workers", type=int, metavar="N", help="threads; default one per core")
+    add = parser.add_argument_group("the report").add_argument
+    add("--guarantees", action="store_true", help="check the convergence theorems' hypotheses")
+    add("--regret", action="store_true", help="measure regret and gaps, beside the regret bound")
+    add("--radius", type=float, default=0.05, help="how near a limit runs must end; default 0.05")
+    add("--window", type=float, help="clock time for shadowing; default 4 over the payoffs' range")
+    add("--figure", metavar="FILE", help="a .png, .pdf or .svg file; default a new .png")
+    add("--save", metavar="FILE", help="write the runs to a NetCDF file; needs gamedyn[xarray]")
     parser.run(_learn, words)
 
 
 def _learn(options: argparse.Namespace) -> None:
     game = command.game_of(options)
+    _check(options, game)
+    learners = learners_from(options, game)
+    start = options.start and [numbers(x, "--start") for x in options.start.split(";")]
+    figure = command.figure_path(options.figure, f"{Path(options.game).stem}-runs")
+    steps = int(options.steps) if options.steps.is_integer() else options.steps
+    runs = simulate(
+        game, learners, steps, runs=options.runs, x0=start, rng=options.seed,
+        keep=None if options.regret or options.save else (), workers=options.workers,
+    )  # fmt: skip
+
+    # A part that does not apply says why, and the others still stand.
+    parts: dict[str, Any] = {}
+    missing: dict[str, str] = {}
+
+    def attempt(name: str, make: Callable[[], Document], excuse: str) -> None:
+        try:
+            parts[name] = make()
+        except (ValueError, RuntimeError) as error:
+            parts[name], missing[name] = None, f"{excuse}{str(error).partition(';')[0]}."
+
+    try:
+        flow = mean_flow(game, learners)
+    except ValueError as error:
+        heading, parts["analysis"], parts["comparison"] = game.title, None, None
+        missing["comparison"] = f"There is no comparison with an ODE, and no figure: {error}."
+    else:
+        heading = command.describe(flow)
+        attempt("analysis", lambda: analyze(flow), "The rest points are not listed: ")
+        parts["comparison"] = compare(runs, options.radius, options.window)
+    if options.guarantees:
+        parts["guarantees"] = guarantees(game, learners)
+    if options.regret:
+        parts["measurements"] = Measurements(runs)
+        attempt("regret_bound", lambda: _bound(game, learners, steps, start), "Theory: ")
+
+    comparison, settings = parts["comparison"], settings_of(learners) | {"seed": options.seed}
+    saved = [str(path) for path in (comparison and figure, options.save) if path]
+    if options.json:
+        report = {name: part and part.to_dict() for name, part in parts.items()}
+        report |= {f"{name}_missing": missing.get(name) for name in parts}
+        files = {"figure": comparison and str(figure), "saved": options.save}
+        print(json.dumps({"learner": settings} | report | files, indent=2))
+    else:
+        described = ", ".join(f"{name} {setting}" for name, setting in settings.items())
+        texts = [f"Learner: {described}", heading, *(parts[k] or missing.get(k) for k in parts)]
+        print("\n\n".join(str(text) for text in texts if text))
+    if comparison:
+        command.save_figure(comparison.plot, figure)
+    if options.save:
+        write_whole(options.save, bytes(runs.to_xarray().to_netcdf(engine="scipy")))
+    if saved and not options.json:
+        print(f"\nSaved {' and '.join(saved)}")
+
+
+def _bound(game: Game, learners: Any, steps: int, start: Any) -> Document:
+    if start:
+        raise ValueError("the regret bounds are for the uniform start, and --start is given")
+    return regret_bound(game, learners, steps)
+
+
+def _check(options: argparse.Namespace, game: Game) -> None:
+    """Refuse now what would fail only after the runs."""
     for parameter in game.parameters:
         raise ValueError(
             f"the game's parameter {parameter} has no value; give --set {parameter}=VALUE"
         )
     if options.seed < 0:
         raise ValueError(f"--seed is {options.seed}; give a whole number, at least 0")
-    exploration = command.value(options.exploration, "--exploration")
-    if exploration.free_symbols:
-        raise ValueError(f"--exploration is {exploration}; give a number in [0, 1)")
-    learner = Learner(
-        command.regularizer_of(options),
-        step=Power(_usual_step(game) if options.step is None else options.step, options.decay),
-        exploration=exploration,
-        feedback=_FEEDBACK[options.feedback],
-    )
-    start = options.start and [
-        [command.value(p, "--start") for p in x.split(",")] for x in options.start.split(";")
-    ]
-    figure = command.figure_path(options.figure, f"{Path(options.game).stem}-runs")
-
-    flow = mean_flow(game, learner)
-    runs = simulate(
-        game, learner, options.steps, runs=options.runs, x0=start, keep=(), rng=options.seed
-    )
-    comparison = compare(runs)
-    analysis: Any = None
-    try:
-        analysis, missing = analyze(flow), None
-    except (ValueError, RuntimeError) as error:  # the comparison does not need it
-        missing = f"The rest points are not listed: {str(error).partition(';')[0]}."
-    settings = {
-        "feedback": repr(learner.feedback),
-        "regularizer": repr(learner.regularizer),
-        "step": repr(learner.step),
-        "exploration": repr(learner.exploration),
-        "seed": options.seed,
-    }
-    if options.json:
-        parts = {
-            "learner": settings,
-            "analysis": analysis and analysis.to_dict(),
-            "analysis_missing": missing,
-        }
-        report = json.dumps(
-            parts | {"comparison": comparison.to_dict(), "figure": str(figure)}, indent=2
-        )
-    else:
-        described = ", ".join(f"{name} {setting}" for name, setting in settings.items())
-        report = f"Learner: {described}\n\n{command.describe(flow)}\n\n{analysis or missing}\n\n{comparison}"
-    print(report)
-    command.save_figure(comparison.plot, figure)
-    if not options.json:
-        print(f"\nSaved {figure}")
-
-
-def _usual_step(game: Game) -> float:
-    """One over the greatest range of a player's payoffs, so that their units do not matter."""
-    spread = max(np.ptp(game.float_payoffs(i, "greatest")) for i in range(len(game.shape)))
-    return float(f"{1 / spread:.3g}") if spread else 1.0
+    if not 0 < options.radius < 0.5:
+        raise ValueError(f"--radius is {options.radius}; give a distance between 0 and 0.5")
+    if options.save is not None:
+        path = Path(options.save)
+        if path.suffix.lower() != ".nc" or not path.parent.is_dir():
+            raise ValueError(f"--save is {options.save!r}; give a .nc file in a folder that exists")
+        if not find_spec("xarray"):
+            raise ValueError("--save needs xarray; run pip install 'gamedyn[xarray]'")

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator
 from functools import cached_property
+from numbers import Real
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -10,22 +11,32 @@ import numpy as np
 from dynamics.analysis import export
 from dynamics.analysis.continuum import Continuum
 from dynamics.analysis.report import support_text
+from dynamics.analysis.rest_point import RestPoint
 from dynamics.document import Document, Table, Text, plain, profile_text
 from dynamics.numeric.integration import integrate
-from dynamics.numeric.limits import Limit, nearest_rest
+from dynamics.numeric.limits import Limit
 from dynamics.numeric.trajectory import Trajectory
+from dynamics.profiles import Floats
 
+from .asymptotics import is_summable
+from .convergence import Rate, choices, ends_of, rate_at
+from .feedback import Bandit
+from .learner import payoff_range, whole_number
 from .mean_field import mean_flow
 from .runs import Runs
+from .shadowing import shadowing
+from .summary import Estimate, share, summarize
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 _ORBIT_TIMES = 400
+_NUDGE = _RESOLUTION = 1e-7  # well above the solver's tolerance
+_REPORTED_RUNS, _REPORTED_RESTARTS, _REPORTED_LIMITS = 32, 4, 12
 
 
-def compare(runs: Runs, radius: float = 0.05) -> "Comparison":
-    """Set runs beside their `mean_flow`: where they end, and where its orbit does.
+def compare(runs: Runs, radius: float = 0.05, window: float | None = None) -> "Comparison":
+    """Set runs beside their `mean_flow`: where they end, how closely they follow it, how fast.
 
     Runs follow the ODE over windows of time, but need not share its limit from the same start.
     So the comparison gives the share of runs at each rest point, and never their mean.
@@ -35,6 +46,14 @@ def compare(runs: Runs, radius: float = 0.05) -> "Comparison":
     runs : Runs
     radius : float
         A run ends at a rest point if its last strategies are this close to it in every share.
+        Under annealing the exploration is first set to its limit.
+    window : float, optional
+        The report's window for `Comparison.shadowing`; by default 4 over the payoffs' range.
+
+    Raises
+    ------
+    ValueError
+        If the runs track no ODE; see `mean_flow`.
 
     Examples
     --------
@@ -45,9 +64,9 @@ def compare(runs: Runs, radius: float = 0.05) -> "Comparison":
     """
     if not isinstance(runs, Runs):
         raise TypeError(f"runs is {runs!r:.60}; give the result of simulate")
-    if not 0 < radius < 0.5:
+    if not (isinstance(radius, Real) and 0 < radius < 0.5):
         raise ValueError(f"radius is {radius!r}; give a distance between 0 and 0.5")
-    return Comparison(runs, radius)
+    return Comparison(runs, radius, window)
 
 
 class Comparison(Document):
@@ -61,7 +80,10 @@ class Comparison(Document):
     ends : list
         For each run, the `RestPoint` or `Continuum` that it ends near, or None.
     limits : dict
-        The share of the runs for each of those, greatest first.
+        The share of the runs for each of those, greatest first. None has the runs that have not
+        settled.
+    unexamined : int
+        The runs among the latter that mix over a face too large to search for rest points.
 
     Examples
     --------
@@ -71,16 +93,87 @@ class Comparison(Document):
     True
     """
 
-    def __init__(self, runs: Runs, radius: float) -> None:
-        self.runs, self.radius = runs, radius
+    def __init__(self, runs: Runs, radius: float, window: float | None) -> None:
+        self.runs, self.radius, self._window = runs, radius, window
         self.flow = mean_flow(runs.game, runs.learners)
         self.game = self.flow.finite_game("a comparison of limits")
-        self.ends = nearest_rest(self.flow, tuple(x[:, -1] for x in runs.x), radius)
-        self.limits = _shares(self.ends)
+        last = tuple(z[:, 0] for z in choices(runs, slice(-1, None)))
+        self.ends, self.unexamined = ends_of(self.flow, last, radius)
+        self.limits = {end: k / len(runs) for end, k in Counter(self.ends).most_common()}
+        if window is not None:
+            _ = self._reported_shadowing  # so that a bad window is refused now
+
+    def intervals(self, confidence: float = 0.95) -> dict[Limit, Estimate]:
+        """`limits`, each with the exact interval of Clopper and Pearson.
+
+        Examples
+        --------
+        >>> learner = ds.Learner(step=0.1, feedback=ds.SemiBandit())
+        >>> runs = ds.simulate(dy.catalog.prisoners_dilemma(), learner, 500, runs=100, rng=0)
+        >>> print(*ds.compare(runs).intervals().values())
+        1 (0.9638 to 1)
+        """
+        counts = Counter(self.ends).most_common()
+        return {limit: share(count, len(self.runs), confidence) for limit, count in counts}
+
+    @cached_property
+    def rates(self) -> dict[RestPoint, Rate]:
+        """For each strict pure limit, the `fitted` and the `predicted` c, and the `runs` fitted.
+
+        The least lead of a chosen action's score grows like ``c tau``, so under the entropy the
+        distance to the limit is ``exp(-(c + o(1)) tau)``. The prediction is the least margin in
+        the explored game, times the player's speed, and times ``1 - beta`` for a rate ``n^-beta``.
+        """
+        points = [limit for limit in self.limits if isinstance(limit, RestPoint)]
+        return {p: rate for p in points if (rate := rate_at(self.runs, p, self.radius))}
+
+    def shadowing(self, window: float, restarts: int = 24) -> tuple[Floats, Floats]:
+        """Restart the ODE from each run's own scores, and measure how far the run then strays.
+
+        The error at the clock time t is the greatest ``|X_a(t + s) - x_a(s)|`` over all shares
+        and ``0 <= s <= window``. It is taken at 64 even times, or at every record where those
+        include them. Otherwise the runs are played again from their seed.
+
+        Parameters
+        ----------
+        window : float
+            A length of clock time.
+        restarts : int
+            The most windows to take. They are spread evenly from round 0 to the end.
+
+        Returns
+        -------
+        clock : ndarray ``(restart,)``
+        error : ndarray ``(run, restart)``
+
+        Examples
+        --------
+        >>> learner = ds.Learner(step=ds.Power(0.5, 0.6), feedback=ds.SemiBandit())
+        >>> runs = ds.simulate(dy.catalog.matching_pennies(), learner, 10_000, runs=20, rng=0)
+        >>> clock, error = ds.compare(runs).shadowing(2.0, restarts=5)
+        >>> error.shape, bool(error[:, -1].mean() < error[:, 0].mean() / 2)
+        ((20, 5), True)
+        """
+        restarts = whole_number(restarts, "restarts", 1)
+        return shadowing(self.runs, self.flow, window, restarts, len(self.runs))
+
+    @cached_property
+    def _reported_shadowing(self) -> tuple[float, int, list[tuple[float, Estimate]]]:
+        """The window, the number of runs measured, and the mean error at a few restarts."""
+        runs, window = self.runs, self._window
+        count = min(len(runs), _REPORTED_RUNS)
+        if window is None:
+            spread = max(payoff_range(self.game, i) for i in range(len(runs.learners))) or 1
+            step = runs.learners[0].paces(np.maximum(runs.rounds, 1)).max()
+            window = float(f"{max(4 / spread, 2 * step):.2g}")
+            if window > runs.clock[-1]:
+                return window, count, []
+        clock, error = shadowing(runs, self.flow, window, _REPORTED_RESTARTS, count)
+        return window, count, list(zip(clock.tolist(), map(summarize, error.T), strict=True))
 
     @cached_property
     def orbit(self) -> Trajectory:
-        """The ODE's orbit from the runs' first scores, over their clock; one per run if they differ."""
+        """The ODE's orbit from the runs' start, over their clock; one per run if starts differ."""
         y0, end = [y[:, 0] for y in self.runs.y], self.runs.clock[-1]
         if all((y == y[0]).all() for y in y0):
             y0 = [y[0] for y in y0]
@@ -88,16 +181,42 @@ class Comparison(Document):
         times = np.unique(end * np.linspace(0, 1, _ORBIT_TIMES) ** 2)
         return integrate(self.flow, None, times, y0=y0)
 
+    def _orbit_ends(self, orbit: Trajectory) -> list[Limit]:
+        pairs = zip(self.flow.regularizers, orbit.y, strict=True)
+        last = tuple(np.atleast_2d(h.choice(y[..., -1, :])) for h, y in pairs)
+        return ends_of(self.flow, last, self.radius)[0]
+
+    @cached_property
+    def _decided_ends(self) -> tuple[list[Limit], int]:
+        """The ends of the orbits that a nudge to their start does not change, and the others."""
+        orbit, rng = self.orbit, np.random.default_rng(0)
+        nudges = [_NUDGE * rng.standard_normal(n) for n in self.game.shape]
+        ends, times = [self._orbit_ends(orbit)], np.unique([0, orbit.t[-1]])
+        for sign in 1, -1:
+            y0 = [y[..., 0, :] + sign * nudge for y, nudge in zip(orbit.y, nudges, strict=True)]
+            ends.append(self._orbit_ends(integrate(self.flow, None, times, y0=y0)))
+        decided = [end for end, *near in zip(*ends, strict=True) if near == [end, end]]
+        return decided, len(ends[0]) - len(decided)
+
     @cached_property
     def orbit_limits(self) -> dict[Limit, float]:
-        """Like `limits`, for the ODE at the end of the same clock."""
-        ends = tuple(np.atleast_2d(x[..., -1, :]) for x in self.orbit.x)
-        return _shares(nearest_rest(self.flow, ends, self.radius))
+        """Like `limits`, for the ODE at the end of the same clock; see also `orbit_undecided`."""
+        decided, others = self._decided_ends
+        return {end: k / (len(decided) + others) for end, k in Counter(decided).most_common()}
+
+    @property
+    def orbit_undecided(self) -> float:
+        """The share of starts whose orbit ends elsewhere if their scores move by about 1e-7.
+
+        They lie between basins, where rounding decides the end, and `orbit_limits` omits them.
+        """
+        decided, others = self._decided_ends
+        return others / (len(decided) + others)
 
     def name(self, limit: Limit) -> str:
         """A limit in words."""
         if limit is None:
-            return "no rest point"
+            return "not settled"
         if isinstance(limit, Continuum):
             return f"the continuum on {support_text(self.flow, limit.support)}"
         if all(len(used) == 1 for used in limit.support):
@@ -108,32 +227,106 @@ class Comparison(Document):
             )
         return plain(profile_text(limit.x))
 
-    def _rows(self) -> Iterator[tuple[Limit, float, float]]:
+    def _rows(self) -> Iterator[tuple[Limit, Estimate, float]]:
+        intervals, never = self.intervals(), share(0, len(self.runs))
         for limit in self.limits | self.orbit_limits:
-            yield limit, self.limits.get(limit, 0.0), self.orbit_limits.get(limit, 0.0)
+            yield limit, intervals.get(limit, never), self.orbit_limits.get(limit, 0.0)
 
     def blocks(self) -> Iterator[Text | Table]:
         """The paragraphs and tables of the report."""
-        runs = self.runs
+        yield from self._limit_blocks()
+        yield from self._rate_blocks()
+        window, count, errors = self._reported_shadowing
+        if errors:
+            yield (
+                f"The greatest distance to the ODE over a window of {window:g}, when it restarts "
+                f"from a run's own scores; the mean of {count} runs, with its 95% interval:"
+            )
+            yield Table(
+                ["clock", "error"], [[f"{t:.4g}", _error_text(error)] for t, error in errors]
+            )
+        else:
+            yield f"The runs are too short to measure shadowing over a window of {window:g}."
+        yield from self._caveats()
+
+    def _limit_blocks(self) -> Iterator[Text | Table]:
+        runs, found = self.runs, list(self._rows())
         yield (
-            f"Where {len(runs):,} runs end after {runs.rounds[-1]:,} rounds, to within {self.radius:g} in "
-            f"every share, beside the ODE from the same start at time {runs.clock[-1]:.4g}:"
+            f"Where {len(runs):,} runs end after {runs.rounds[-1]:,} rounds, to within "
+            f"{self.radius:g} in every share, beside the ODE from the same start at time "
+            f"{runs.clock[-1]:.4g}:"
         )
         rows = [
             [
                 self.name(limit),
                 _verdicts(limit),
-                f"{share:.1%}",
+                f"{part.mean:.1%}",
+                f"{part.low:.1%} to {part.high:.1%}",
                 "ends here" if ode == 1 else f"{ode:.1%}" if ode else "",
             ]
-            for limit, share, ode in self._rows()
+            for k, (limit, part, ode) in enumerate(found)
+            if k < _REPORTED_LIMITS or limit is None or ode == 1
         ]
-        yield Table(["near", "verdict", "runs", "ODE"], rows)
+        yield Table(["near", "verdict", "runs", "95% interval", "ODE"], rows)
+        if len(rows) < len(found):
+            yield f"{len(found) - len(rows)} rarer limits are not shown."
+        if self.orbit_undecided:
+            starts = (
+                "start" if self.orbit_undecided == 1 else f"{self.orbit_undecided:.1%} of starts"
+            )
+            yield (
+                f"Where the ODE ends from the {starts} is undecided: orbits that begin within "
+                f"about {_NUDGE:g} end in different places, as they do between two basins."
+            )
         if None in self.limits:
             yield "Runs that are near no rest point may be cycling, or may need more rounds."
+        if self.unexamined:
+            yield (
+                f"For {self.unexamined:,} of them it is undecided whether a rest point is near: "
+                "they mix too many actions to search."
+            )
+
+    def _rate_blocks(self) -> Iterator[Text | Table]:
+        if not self.rates:
+            yield "No run ends at a strict pure limit, so no rate of convergence is predicted."
+            return
+        yield (
+            "The rate c at which the least lead in scores grows over the second half of the clock. "
+            "Under the entropy, the distance to the limit falls like exp(-c * clock):"
+        )
+        rows = [
+            [self.name(point), f"{c:.4g}", str(fit or "too few rounds or records"), f"{count:,}"]
+            for point, (fit, c, count) in list(self.rates.items())[:_REPORTED_LIMITS]
+        ]
+        yield Table(["limit", "predicted c", "fitted c (95% interval)", "runs"], rows)
+
+    def _caveats(self) -> Iterator[Text]:
+        learners = self.runs.learners
+        if not all(one.exploration.is_constant for one in learners):
+            now = max(float(one.exploration(self.runs.rounds[-1:] + 1)[0]) for one in learners)
+            yield (
+                f"The ODE, the limits and the predicted rates take the exploration's limit. The "
+                f"runs still explore with up to {now:.3g}, which the shadowing error includes."
+            )
+        if any(one.rate is not None and not one.rate.is_constant for one in learners):
+            yield (
+                "A rate n^-beta also pulls the scores toward 0, which the ODE leaves out. It fades "
+                "on the clock, and multiplies the predicted c by 1 - beta."
+            )
+        if any(one.feedback.biases for one in learners):
+            yield "The ODE and its verdicts are those of the game with the bias's limit added."
+        if any(isinstance(one.feedback, Bandit) and one.exploration.expr == 0 for one in learners):
+            yield (
+                "Without exploration a bandit estimate's variance is unbounded, so runs need not "
+                "follow the ODE near the boundary, nor keep the predicted rate."
+            )
+        if learners[0].pace.is_constant:
+            yield "With a constant step the error need not vanish; it shrinks with the step."
+        elif is_summable(learners[0].pace.expr):
+            yield "The steps have a finite sum, so the clock stops and runs may freeze anywhere."
 
     def to_dict(self) -> dict[str, Any]:
-        """The limits in plain types, for `json.dumps`.
+        """The report in plain types, for `json.dumps`.
 
         Examples
         --------
@@ -147,18 +340,34 @@ class Comparison(Document):
                 "support": limit and export.lists(limit.support),
                 "x": limit and export.lists(limit.x, str),
                 "stability": _verdicts(limit) or None,
-                "runs": share,
+                "runs": part.mean,
+                "interval": [part.low, part.high],
                 "ode": ode,
             }
-            for limit, share, ode in self._rows()
+            for limit, part, ode in self._rows()
         ]
-        runs = self.runs
+        rates = [
+            {
+                "name": self.name(point),
+                "predicted": c,
+                "fitted": fit and fit.to_dict(),
+                "runs": count,
+            }
+            for point, (fit, c, count) in self.rates.items()
+        ]
+        runs, (window, count, errors) = self.runs, self._reported_shadowing
+        restarts = [{"clock": t, "error": error.to_dict()} for t, error in errors]
         return {
             "runs": len(runs),
             "rounds": int(runs.rounds[-1]),
             "clock": float(runs.clock[-1]),
             "radius": self.radius,
             "limits": limits,
+            "ode_undecided": self.orbit_undecided,
+            "unexamined": self.unexamined,
+            "rates": rates,
+            "shadowing": {"window": window, "runs": count, "restarts": restarts},
+            "caveats": list(self._caveats()),
         }
 
     def plot(self, ax: "Axes | None" = None) -> "Axes":
@@ -174,8 +383,11 @@ class Comparison(Document):
         return plot_runs(self, ax)
 
 
-def _shares(ends: list[Limit]) -> dict[Limit, float]:
-    return {limit: count / len(ends) for limit, count in Counter(ends).most_common()}
+def _error_text(error: Estimate) -> str:
+    """A distance, which is not negative, nor known below the solver's tolerance."""
+    if error.mean < _RESOLUTION:
+        return f"under {_RESOLUTION:g}"
+    return str(error._replace(low=max(error.low, 0)) if error.high < np.inf else error)
 
 
 def _verdicts(limit: Limit) -> str:

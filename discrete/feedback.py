@@ -1,13 +1,17 @@
 """What a learner observes, and the estimate V of the payoff vector that it makes from that."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
+from functools import partial
 from typing import Any, ClassVar, Literal
 
 import numpy as np
+import sympy as sp
 
-from dynamics.profiles import Floats
+from dynamics.games.nature import is_distribution
+from dynamics.profiles import Floats, is_sequence
 
-from .schedules import as_schedule, checked
+from .distributions import as_student
+from .schedules import Schedule, as_schedule, checked
 
 
 @dataclass(frozen=True)
@@ -25,13 +29,84 @@ class Feedback:
         return "first"
 
     @property
-    def is_noisy(self) -> bool:
-        """Whether `errors` are added to the estimate."""
-        return False
+    def deviation(self) -> Schedule | None:
+        """The standard deviation of its Gaussian noise, if it has any."""
+        return None
 
-    def errors(self, n: Any, shape: tuple[int, ...], rng: np.random.Generator) -> Floats:
-        """The errors of the rounds `n`, shaped ``(round, action, run)``."""
-        return np.zeros(shape)
+    @property
+    def distribution(self) -> Any:
+        """The SciPy distribution of its noise, if it has one."""
+        return None
+
+    @property
+    def biases(self) -> tuple[Schedule, ...]:
+        """Each action's bias; empty if they are all alike, which does not change play."""
+        return ()
+
+    @property
+    def student(self) -> tuple[float, float] | None:
+        """`distribution` as a scale and degrees of freedom, if it is Gaussian or Student's."""
+        return None if self.distribution is None else as_student(self.distribution)
+
+    @property
+    def sampled(self) -> Any:
+        """`distribution`, if only SciPy can draw it."""
+        return None if self.student else self.distribution
+
+    @property
+    def freedom(self) -> float:
+        """The degrees of freedom of the noise that the kernel draws; 0 if it draws none."""
+        return self.student[1] if self.student else np.inf if self.deviation else 0.0
+
+    def scales_in(self, n: Any) -> Floats:
+        """The scale of the noise that the kernel draws, in each of the rounds `n`."""
+        return np.full(len(n), self.student[0]) if self.student else self.deviations_in(n)
+
+    def deviations_in(self, n: Any) -> Floats:
+        """The Gaussian deviation in each of the rounds `n`."""
+        if self.deviation is None:
+            return np.zeros(len(n))
+        return checked(self.deviation, n, "noise", "at least 0 and finite")
+
+    def biases_in(self, n: Any, actions: int) -> Floats:
+        """The biases in the rounds `n`, shaped ``(round, action)``."""
+        if not self.biases:
+            return np.zeros((len(n), actions))
+        return np.stack([checked(bias, n, "bias", "finite") for bias in self.biases], axis=1)
+
+
+@dataclass(frozen=True)
+class _WithNoise(Feedback):
+    """Feedback that adds noise, independent across actions, rounds and runs."""
+
+    noise: Any
+
+    def __post_init__(self) -> None:
+        if not is_distribution(self.noise):
+            object.__setattr__(self, "noise", as_schedule(self.noise, "noise"))
+            self.deviations_in([1])
+        elif np.shape(self.noise.support()) != (2,) or np.isnan(self.noise.support()).any():
+            raise ValueError(f"noise is {_shown(self.noise)}; give one valid value per parameter")
+
+    @property
+    def deviation(self) -> Schedule | None:
+        return self.noise if isinstance(self.noise, Schedule) and self.noise.expr != 0 else None
+
+    @property
+    def distribution(self) -> Any:
+        return None if isinstance(self.noise, Schedule) else self.noise
+
+    def __repr__(self) -> str:
+        settings = (f"{f.name}={_shown(getattr(self, f.name))}" for f in fields(self))
+        return f"{type(self).__name__}({', '.join(settings)})"
+
+
+def _shown(value: Any) -> str:
+    """A frozen SciPy distribution as it was written; anything else as its repr."""
+    if not hasattr(value, "dist"):
+        return repr(value)
+    words = [*map(str, value.args), *(f"{name}={given}" for name, given in value.kwds.items())]
+    return f"{value.dist.name}({', '.join(words)})"
 
 
 @dataclass(frozen=True)
@@ -48,37 +123,67 @@ class Exact(Feedback):
     draws_actions = False
 
 
-@dataclass(frozen=True)
-class SemiBandit(Feedback):
+@dataclass(frozen=True, repr=False)
+class Noisy(_WithNoise):
+    """The payoff vector against mixed strategies, with errors: ``V = v(X) + noise + bias``.
+
+    Parameters
+    ----------
+    noise : number, schedule or SciPy distribution
+        A Gaussian's standard deviation, or the distribution of each entry.
+    bias : list with a number or a schedule for each action
+        Or a function of the round that returns such a list of numbers. A lone number or schedule
+        is added to every action alike, and so does not change play.
+
+    Examples
+    --------
+    >>> learner = ds.Learner(step=0.1, feedback=ds.Noisy(ds.Power(1, 0.5), bias=[0, 2]))
+    >>> ds.simulate(dy.Nature(lambda n: [1, 0]), learner, 500, rng=0).x[0][0, -1].round(3).tolist()
+    [0.0, 1.0]
+    """
+
+    bias: Any = 0
+    draws_actions = False
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        bias = self.bias
+        if callable(bias) and not isinstance(bias, Schedule | sp.Basic) and is_sequence(bias(1)):
+            bias = [partial(_entry, bias, a) for a in range(len(bias(1)))]
+        if is_sequence(bias):
+            object.__setattr__(self, "bias", tuple(as_schedule(b, "bias") for b in bias))
+        else:
+            object.__setattr__(self, "bias", as_schedule(bias, "bias"))
+        self.biases_in([1], 0)
+
+    @property
+    def biases(self) -> tuple[Schedule, ...]:
+        """Each action's bias; empty if one is given for all, which does not change play."""
+        return self.bias if isinstance(self.bias, tuple) else ()
+
+
+def _entry(function: Any, action: int, n: int) -> Any:
+    return function(n)[action]
+
+
+@dataclass(frozen=True, repr=False)
+class SemiBandit(_WithNoise):
     """The payoff vector against the opponents' drawn actions: ``V = v(a_-i) + noise``.
 
     Parameters
     ----------
-    noise : number or schedule
-        The standard deviation of Gaussian noise, independent across actions and rounds.
+    noise : number, schedule or SciPy distribution
+        A Gaussian's standard deviation, or the distribution of each entry.
 
     Examples
     --------
-    >>> learner = ds.Learner(step=0.1, feedback=ds.SemiBandit(noise=0.5))
+    >>> from scipy import stats
+    >>> learner = ds.Learner(step=0.1, feedback=ds.SemiBandit(stats.t(5)))
     >>> ds.simulate(dy.catalog.stag_hunt(), learner, 100, runs=8, rng=0).joint.shape
     (8, 2, 2)
     """
 
     noise: Any = 0
-
-    def __post_init__(self) -> None:
-        object.__setattr__(self, "noise", as_schedule(self.noise, "noise"))
-        checked(self.noise, [1], "noise", "at least 0")
-
-    @property
-    def is_noisy(self) -> bool:
-        """Whether `errors` are added to the estimate."""
-        return self.noise.expr != 0
-
-    def errors(self, n: Any, shape: tuple[int, ...], rng: np.random.Generator) -> Floats:
-        """The errors of the rounds `n`, shaped ``(round, action, run)``."""
-        deviation = checked(self.noise, n, "noise", "at least 0")
-        return rng.standard_normal(shape) * deviation[:, None, None]
 
 
 @dataclass(frozen=True)

@@ -1,23 +1,28 @@
 """The one compiled loop that every learner runs through.
 
-It advances a block of runs, the *lanes*, by a chunk of rounds. Schedules and noise come in as
-arrays. An array that is not wanted is empty.
+It advances a block of runs, the *lanes*, by a chunk of rounds. Schedules, and noise that only
+SciPy can draw, come in as arrays. An array that is not wanted is empty.
 """
 
 from typing import Any, NamedTuple
+
+import numpy as np
+from numba import types
+from numba.extending import intrinsic
 
 from dynamics.compiled.choice import choose
 from dynamics.compiled.jit import entry, routine
 from dynamics.compiled.payoffs import (
     drawn_payoffs,
     expected_payoffs,
+    inlined,
     mean_payoff,
     own_payoff,
     profile_index,
     profile_weights,
 )
 
-from .streams import uniform
+from .streams import normal, student, uniform
 
 
 class Players(NamedTuple):
@@ -27,6 +32,7 @@ class Players(NamedTuple):
     maps: Any
     draws_actions: Any
     sees_all_actions: Any
+    freedom: Any  # of Student's noise; infinite for Gaussian noise, and 0 for neither
 
 
 class Chunk(NamedTuple):
@@ -38,13 +44,17 @@ class Chunk(NamedTuple):
     steps: Any  # (player, round)
     rates: Any  # (player, round + 1), for the strategy after the last update too
     exploration: Any  # like rates
-    errors: Any  # (round, action, lane)
+    scales: Any  # (player, round), of the noise that is drawn here
+    biases: Any  # (round, action), with the scales
+    errors: Any  # (round, action, lane): other noise
+    arms: Any  # (round, action, lane): a lone player's payoffs, in place of the tables
+    actions: Any  # (round, seat, lane), written by the kernel
 
 
 class State(NamedTuple):
     """What the runs carry from round to round, and scratch space. Lanes are the last axis."""
 
-    streams: Any  # the state of each lane's random stream, if actions are drawn
+    streams: Any  # the state of each lane's random stream
     y: Any
     regret: Any  # per action: the sum of v_a - <v, x>
     luck: Any  # per player: the sum of <v, x> - v_drawn
@@ -52,9 +62,11 @@ class State(NamedTuple):
     joint: Any  # per pure profile: the sum of its indicator, or of its chance
     x: Any
     v: Any
+    noise: Any
     drawn: Any
     weights: Any
     work: Any
+    chance: Any
     index: Any
 
 
@@ -64,66 +76,86 @@ class Record(NamedTuple):
     rounds: Any
     x: Any
     y: Any
-    regret: Any  # per player
+    regret: Any
     luck: Any
     play: Any
-    actions: Any  # (lane, round, player), in every round
 
 
 @entry
 def advance(players: Players, chunk: Chunk, state: State, record: Record, slot: int) -> int:
     """Play the chunk's rounds. `slot` is the next record to write; return the one after them."""
+    return _advance(players, chunk, state, record, slot)
+
+
+@entry
+def advance_alone(players: Players, chunk: Chunk, state: State, record: Record, slot: int) -> int:
+    """`advance`, compiled for one lane, where the loops over lanes would cost most of a round."""
+    return _advance(players, chunk, _one_lane(state), record, slot)
+
+
+@intrinsic
+def _one_lane(context: Any, state: Any) -> Any:
+    """The same arrays, with the constant 1 as the length of their last axis."""
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        arrays, one = [], context.get_constant(types.intp, 1)
+        for k, kind in enumerate(state):
+            array = context.make_array(kind)(context, builder, builder.extract_value(values[0], k))
+            array.shape = builder.insert_value(array.shape, one, kind.ndim - 1)
+            arrays.append(array._getvalue())
+        return context.make_tuple(builder, state, arrays)
+
+    return state(state), generate
+
+
+@inlined
+def _advance(players: Players, chunk: Chunk, state: State, record: Record, slot: int) -> int:
     seats, rounds = players.seats, chunk.steps.shape[1]
     for t in range(rounds + chunk.is_last):
         for i in range(len(players.maps)):
-            first, end = seats[i, 0], seats[i, 1]
-            rate, exploration = chunk.rates[i, t], chunk.exploration[i, t]
-            choose(
-                players.maps[i],
-                rate,
-                exploration,
-                state.y[first:end],
-                state.x[first:end],
-                state.work,
-            )
+            y, x = state.y[seats[i, 0] : seats[i, 1]], state.x[seats[i, 0] : seats[i, 1]]
+            choose(players.maps[i], chunk.rates[i, t], chunk.exploration[i, t], y, x, state.work)
         if slot < len(record.rounds) and record.rounds[slot] == chunk.done + t:
             _write(seats, chunk.rates[:, t], state, record, slot)
             slot += 1
         if t < rounds:
-            if len(state.streams):
-                for j in range(len(seats)):
-                    shares = state.x[seats[j, 0] : seats[j, 1]]
-                    uniform(state.streams, state.work)
-                    _draw(shares, state.work, state.drawn[j])
-            _tally(seats, state, record.actions, chunk.done + t)
+            for j in range(len(state.drawn)):
+                uniform(state.streams, state.work)
+                _draw(state.x[seats[j, 0] : seats[j, 1]], state.work, state.drawn[j])
+            _tally(seats, state, chunk.actions, t)
             for i in range(len(players.maps)):
                 _learn(players, chunk, state, i, t)
     return slot
 
 
-@routine
+@inlined
 def _draw(x: Any, left: Any, drawn: Any) -> None:
     """Invert the distribution function. Rounding never selects an action that has no chance."""
     for b in range(len(left)):
         drawn[b] = 0
     for a in range(1, len(x)):
         for b in range(len(left)):
-            left[b] -= x[a - 1, b]
-            drawn[b] = a if (left[b] >= 0) & (x[a, b] > 0) else drawn[b]
+            rest, before = left[b] - x[a - 1, b], drawn[b]
+            left[b], drawn[b] = rest, a if (rest >= 0) & (x[a, b] > 0) else before
 
 
-@routine
+@inlined
 def _learn(players: Players, chunk: Chunk, state: State, i: int, t: int) -> None:
     """Find player i's payoffs in round t, count the regret, and add the estimate to the scores."""
     seats, drawn, work = players.seats, state.drawn, state.work
     first, end = seats[i, 0], seats[i, 1]
-    y, x, v, own = state.y[first:end], state.x[first:end], state.v[first:end], drawn[i]
+    y, x, v = state.y[first:end], state.x[first:end], state.v[first:end]
     table, step = chunk.tables[t if len(chunk.tables) > 1 else 0, i], chunk.steps[i, t]
     actions, lanes = y.shape
 
-    if not players.draws_actions[i]:
+    has_vector = players.sees_all_actions[i] or len(state.regret) > 0 or len(chunk.arms) > 0
+    if len(chunk.arms):
+        for a in range(actions):
+            for b in range(lanes):
+                v[a, b] = chunk.arms[t, a, b]
+    elif not players.draws_actions[i]:
         expected_payoffs(table, seats, i, state.x, v, state.weights)
-    elif players.sees_all_actions[i] or len(state.regret):
+    elif has_vector:
         drawn_payoffs(table, seats, i, drawn, v, state.index)
 
     if len(state.regret):
@@ -132,14 +164,23 @@ def _learn(players: Players, chunk: Chunk, state: State, i: int, t: int) -> None
         for a in range(actions):
             for b in range(lanes):
                 regret[a, b] += v[a, b] - work[b]
-        if len(state.luck):
-            luck = state.luck[i]
-            for a in range(actions):
-                for b in range(lanes):
-                    gap = work[b] - v[a, b]
-                    luck[b] += gap if own[b] == a else 0.0
+    if len(state.luck):
+        luck = state.luck[i]
+        _pick(v, drawn[i], state.chance)
+        for b in range(lanes):
+            luck[b] += work[b] - state.chance[b]
 
     if players.sees_all_actions[i]:
+        if len(state.noise):
+            noise, scale, freedom = state.noise, chunk.scales[i, t], players.freedom[i]
+            if freedom == np.inf:
+                normal(state.streams, noise[: actions + actions % 2])
+            elif freedom:
+                student(state.streams, freedom, noise[:actions], work)
+            for a in range(actions):
+                bias = chunk.biases[t, first + a]
+                for b in range(lanes):
+                    v[a, b] += bias + scale * noise[a, b]
         if len(chunk.errors):
             errors = chunk.errors[t, first:end]
             for a in range(actions):
@@ -149,31 +190,59 @@ def _learn(players: Players, chunk: Chunk, state: State, i: int, t: int) -> None
             for b in range(lanes):
                 y[a, b] += step * v[a, b]
     else:
-        own_payoff(table, seats, i, drawn, work, state.index)
-        for a in range(actions):
-            for b in range(lanes):
-                estimate = step * work[b] / x[a, b]
-                y[a, b] += estimate if own[b] == a else 0.0
+        own = drawn[i]
+        if has_vector:
+            _pick(v, own, work)
+        else:
+            own_payoff(table, seats, i, drawn, work, state.index)
+        _pick(x, own, state.chance)
+        for b in range(lanes):
+            work[b] = step * work[b] / state.chance[b]
+        _add_at(y, own, work)
 
 
-@routine
-def _tally(seats: Any, state: State, actions: Any, n: int) -> None:
+@inlined
+def _pick(rows: Any, drawn: Any, out: Any) -> None:
+    """``out = rows[drawn]`` in each lane. A pass over the rows vectorises, but not in one lane."""
+    if len(out) == 1:
+        out[0] = rows[drawn[0], 0]
+        return
+    for a in range(len(rows)):
+        for b in range(len(out)):
+            value, before = rows[a, b], out[b]
+            out[b] = value if drawn[b] == a else before
+
+
+@inlined
+def _add_at(rows: Any, drawn: Any, values: Any) -> None:
+    """``rows[drawn] += values`` in each lane."""
+    if len(values) == 1:
+        rows[drawn[0], 0] += values[0]
+        return
+    for a in range(len(rows)):
+        for b in range(len(values)):
+            value = values[b]
+            rows[a, b] += value if drawn[b] == a else 0.0
+
+
+@inlined
+def _tally(seats: Any, state: State, actions: Any, t: int) -> None:
     """Add the round to the time averages, the joint frequencies and the list of actions."""
     lanes, play, joint = len(state.work), state.play, state.joint
     for a in range(len(play)):
         for b in range(lanes):
             play[a, b] += state.x[a, b]
-    if len(joint) and len(state.streams):
+    if len(joint) and len(state.drawn):
         profile_index(seats, len(seats), state.drawn, state.index)
         for b in range(lanes):
-            joint[state.index[b], b] += 1
+            joint[np.uint64(state.index[b]), b] += 1
     elif len(joint):
         for k in range(profile_weights(seats, len(seats), state.x, state.weights)):
             for b in range(lanes):
                 joint[k, b] += state.weights[k, b]
-    for i in range(actions.shape[2]):
+    for j in range(actions.shape[1]):
         for b in range(lanes):
-            actions[b, n, i] = state.drawn[i, b]
+            actions[t, j, b] = state.drawn[j, b]
 
 
 @routine
@@ -185,9 +254,7 @@ def _write(seats: Any, rates: Any, state: State, record: Record, slot: int) -> N
                 record.y[b, slot, a] = rates[i] * state.y[a, b]
                 if len(state.play):
                     record.play[b, slot, a] = state.play[a, b]
-                if len(state.regret) and (
-                    a == seats[i, 0] or state.regret[a, b] > record.regret[b, slot, i]
-                ):
-                    record.regret[b, slot, i] = state.regret[a, b]
+                if len(state.regret):
+                    record.regret[b, slot, a] = state.regret[a, b]
             if len(state.luck):
                 record.luck[b, slot, i] = state.luck[i, b]

@@ -1,6 +1,7 @@
 """A learner: scores, a choice map and feedback."""
 
 from dataclasses import KW_ONLY, dataclass, field
+from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -13,6 +14,8 @@ from dynamics.regularizers.families import Entropy, Regularizer
 
 from .feedback import Exact, Feedback
 from .schedules import Schedule, as_schedule, checked
+
+_POSITIVE = "positive and finite"
 
 
 @dataclass(frozen=True)
@@ -31,7 +34,7 @@ class Learner:
         is ``Q(rate_n Y)``.
     exploration : number or schedule
         The weight eps_n, in [0, 1), of the uniform strategy.
-    feedback : Exact, SemiBandit or Bandit
+    feedback : Exact, Noisy, SemiBandit or Bandit
 
     Notes
     -----
@@ -69,13 +72,23 @@ class Learner:
         """The step or the rate, whichever is given. Its sum is the ODE's clock."""
         return self.rate if self.step is None else self.step
 
+    @property
+    def schedules(self) -> tuple[Schedule, ...]:
+        """Everything about it that may depend on the round."""
+        noise = [self.feedback.deviation] if self.feedback.deviation else []
+        return self.pace, self.exploration, *noise, *self.feedback.biases
+
+    def paces(self, n: Any) -> Floats:
+        """`pace` in each of the rounds `n`."""
+        return checked(self.pace, n, "rate" if self.step is None else "step", _POSITIVE)
+
     def steps(self, n: Any) -> Floats:
         """The factor on the estimate in each of the rounds `n`."""
-        return np.ones(len(n)) if self.step is None else checked(self.step, n, "step", "positive")
+        return np.ones(len(n)) if self.step is None else self.paces(n)
 
     def choice_settings(self, n: Any) -> tuple[Floats, Floats]:
         """The factor on the scores, and the exploration, in each of the rounds `n`."""
-        rates = np.ones(len(n)) if self.rate is None else checked(self.rate, n, "rate", "positive")
+        rates = np.ones(len(n)) if self.rate is None else self.paces(n)
         exploration = checked(self.exploration, n, "exploration", "in [0, 1)")
         if not (self.feedback.sees_all_actions or exploration.all() or self.regularizer.is_steep):
             raise ValueError(
@@ -85,14 +98,54 @@ class Learner:
         return rates, exploration
 
 
-def learners_of(game: Game | Nature, learner: Any) -> tuple[Learner, ...]:
-    """Each player's learner, from one for all or a list of them."""
+def playable(game: Any) -> Game | Nature:
+    """`game`, if learners can play it."""
     if not isinstance(game, Game | Nature):
         raise TypeError(
             f"game is {game!r:.60}; give a Game, such as Game.bimatrix(A, B), or a Nature"
         )
-    learners = per_player(learner, len(game.shape), "learner")
+    return game
+
+
+def learners_of(game: Game | Nature, learner: Any) -> tuple[Learner, ...]:
+    """Each player's learner, from one for all or a list of them."""
+    learners = per_player(learner, len(playable(game).shape), "learner")
     for given in learners:
         if not isinstance(given, Learner):
             raise TypeError(f"learner is {given!r}; give a Learner, such as Learner(step=0.1)")
+    for one, player, actions in zip(learners, game.players, game.shape, strict=True):
+        if len(one.feedback.biases) not in (0, actions):
+            raise ValueError(
+                f"bias has {len(one.feedback.biases)} entries, but {player} has {actions} actions; "
+                "give one for each, and a learner for each player if their numbers differ"
+            )
     return learners
+
+
+def payoff_bounds(game: Game | Nature, player: int) -> tuple[float, float]:
+    """A player's least and greatest payoff; infinite where they are not known."""
+    if isinstance(game, Nature):
+        return game.bounds or (-np.inf, np.inf)
+    table = game.float_payoffs(player)
+    return float(table.min()), float(table.max())
+
+
+def payoff_range(game: Game | Nature, player: int) -> float:
+    """A player's greatest payoff less their least."""
+    if isinstance(game, Game):
+        return float(abs(game.float_payoffs(player, "greatest").min()))
+    low, high = payoff_bounds(game, player)
+    if not np.isfinite(high - low):
+        raise ValueError(
+            "the range of Nature's payoffs is not known to be finite; give Nature(v, bounds=...), "
+            "or arms that are bounded"
+        )
+    return high - low
+
+
+def whole_number(value: Any, name: str, least: int) -> int:
+    """A count, which may be written as a float such as ``1e6``."""
+    is_number = isinstance(value, Real) and not isinstance(value, bool)
+    if not (is_number and least <= value < 2**62 and value == int(value)):
+        raise ValueError(f"{name} is {value!r}; give a whole number, at least {least}")
+    return int(value)

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+import numpy as np
 import sympy as sp
 
 from dynamics.flow import FTRL, Replicator
@@ -9,21 +10,24 @@ from dynamics.games.game import Game
 from dynamics.games.nature import Nature
 from dynamics.regularizers.families import Entropy
 
+from .asymptotics import limit, vanishes
 from .learner import Learner, learners_of
 from .schedules import ROUND, Schedule
 
 
 def mean_flow(game: Game | Nature, learner: Any) -> FTRL:
-    """The flow ``y' = speed * v(x)`` that runs follow, on the clock of the first player's steps.
+    """The flow ``y' = speed * (v(x) + bias)`` that runs follow, on the first player's clock.
 
-    The estimates are unbiased, so the feedback does not matter. The exploration is its limit, and
-    each player's speed is the limit of their step over the first player's.
+    The exploration and the bias are their limits, and each player's speed is the limit of their
+    step over the first player's. The bias is added to the game's payoffs. Stochastic arms become
+    the one-player game of their means.
 
     Raises
     ------
     ValueError
-        If runs track no such flow: steps of different orders, or a rate that falls like 1/n or
-        faster. Also if a limit is needed of a Python function, which has no formula.
+        If runs track no such flow: steps of different orders, a rate that falls like 1/n or
+        faster, noise that has no mean or outgrows the step, or payoffs that change with the round.
+        Also if a limit is needed of a Python function, which has no formula.
 
     Examples
     --------
@@ -31,7 +35,10 @@ def mean_flow(game: Game | Nature, learner: Any) -> FTRL:
     Replicator(<Game 'Stag hunt': 2x2>, exploration=1/10)
     """
     learners = learners_of(game, learner)
-    exploration = [_limit(_formula(one.exploration, "exploration")) for one in learners]
+    for one in learners:
+        _check_noise(one)
+    game = _biased(stationary(game), learners)
+    exploration = [settled(one.exploration, "exploration") for one in learners]
     speed = [_speed(one, learners[0]) for one in learners]
     regularizers = [one.regularizer for one in learners]
     if set(regularizers) == {Entropy()}:
@@ -39,11 +46,55 @@ def mean_flow(game: Game | Nature, learner: Any) -> FTRL:
     return FTRL(game, regularizers, exploration, speed)
 
 
+def settled(schedule: Schedule, name: str) -> sp.Expr:
+    """The finite limit of a schedule."""
+    value = _limit(_formula(schedule, name))
+    if not value.is_finite:
+        raise ValueError(f"the {name} {schedule} grows without bound; give one that settles")
+    return value
+
+
+def stationary(game: Game | Nature) -> Game:
+    """The game itself, or the one-player game of a Nature whose mean payoffs never change."""
+    if isinstance(game, Game):
+        return game
+    if not game.arms and (callable(game.v) or (game.v != game.v[0]).any()):
+        raise ValueError(
+            "Nature's payoffs follow the round and not the clock, so there is no mean flow to "
+            "converge with; use regret_bound and runs.regret(), or give a Game or stochastic arms"
+        )
+    return Game.from_payoffs(game.at([1]), players=game.players, actions=game.actions)
+
+
+def _biased(game: Game, learners: tuple[Learner, ...]) -> Game:
+    biases = [[settled(b, "bias") for b in one.feedback.biases] for one in learners]
+    if not any(map(any, biases)):
+        return game
+    tables = game.payoffs.copy()
+    for i, bias in enumerate(biases):
+        if bias:
+            own_action_last = np.moveaxis(tables[i], i, -1)
+            own_action_last += np.array(bias, object)
+    return game.with_payoffs(tables)
+
+
+def _check_noise(learner: Learner) -> None:
+    feedback, pace = learner.feedback, learner.pace.expr
+    if feedback.distribution is not None and not np.isfinite(feedback.distribution.mean()):
+        raise ValueError(f"the noise of {feedback} has no mean, so there is no mean flow")
+    deviation: Any = feedback.deviation and feedback.deviation.expr
+    if limit(deviation) == sp.oo and not (pace is not None and vanishes(pace * deviation**2)):
+        raise ValueError(
+            f"the noise {feedback.deviation} grows too fast for the step {learner.pace} to average "
+            "it out; give a step whose product with the variance vanishes"
+        )
+
+
 def _speed(learner: Learner, first: Learner) -> sp.Expr:
     if learner.rate is not None and _limit(ROUND * _formula(learner.rate, "rate")) != sp.oo:
         raise ValueError(
-            f"the rate {learner.rate} falls like 1/n or faster, so it pulls the scores back as fast "
-            "as payoffs move them and runs track no FTRL flow; use a slower rate, or step="
+            f"the rate {learner.rate} falls like 1/n or faster, so it pulls the scores back as "
+            "fast as payoffs move them and runs track no FTRL flow; use a slower rate, or step="
         )
     if learner.pace == first.pace:
         return sp.S.One
@@ -59,13 +110,13 @@ def _speed(learner: Learner, first: Learner) -> sp.Expr:
 def _formula(schedule: Schedule, name: str) -> sp.Expr:
     if schedule.expr is None:
         raise ValueError(
-            f"the limit of the {name} {schedule} is unknown; give it as a Power or a SymPy expression"
+            f"the {name} is {schedule}, whose limit is unknown; give a Power or a SymPy expression"
         )
     return schedule.expr
 
 
 def _limit(expr: sp.Expr) -> sp.Expr:
-    limit = sp.limit(expr, ROUND, sp.oo) if expr.has(ROUND) else expr
-    if not limit.is_comparable or limit.has(sp.AccumBounds):
+    value = limit(expr)
+    if value is None:
         raise ValueError(f"{expr} has no limit that can be found; give schedules that settle")
-    return limit
+    return value

@@ -15,14 +15,8 @@ from dynamics.plot.geometry import StateSpace
 if TYPE_CHECKING:
     from .comparison import Comparison
 
-_COLOURS = (
-    "#0072B2",
-    "#D55E00",
-    "#009E73",
-    "#CC79A7",
-    "#E69F00",
-    "#56B4E9",
-)  # safe for the colour-blind
+# Safe for the colour-blind.
+_COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9")
 _OTHER = "0.6"
 _PATHS = 80
 
@@ -33,7 +27,7 @@ def plot_runs(comparison: "Comparison", ax: Axes | None = None) -> Axes:
         ax = plt.subplots(figsize=(6.4, 6.4), layout="constrained")[1]
     runs, orbit, game = comparison.runs, comparison.orbit, comparison.game
     leading = [limit for limit in comparison.limits if limit is not None][: len(_COLOURS)]
-    palette = dict(zip(leading, _COLOURS, strict=False))
+    palette: dict[Any, str] = dict(zip(leading, _COLOURS, strict=False))
     colours = [palette.get(limit, _OTHER) for limit in comparison.ends]
     x = [shares.reshape(-1, *shares.shape[-2:]) for shares in orbit.x]
 
@@ -41,8 +35,9 @@ def plot_runs(comparison: "Comparison", ax: Axes | None = None) -> Axes:
         space = StateSpace(game)
         space.draw(ax)
         paths, orbits = space.place(runs.x), space.place(x)
-        ax.scatter(*paths[:, -1].T, s=14, c=colours, linewidths=0, zorder=3)
-        ax.scatter(*orbits[:_PATHS, 0].T, s=30, facecolors="white", edgecolors="black", zorder=5)
+        ends, starts = paths[:, -1].T, orbits[:_PATHS, 0].T
+        ax.scatter(ends[0], ends[1], s=14, c=colours, linewidths=0, zorder=3)
+        ax.scatter(starts[0], starts[1], s=30, facecolors="white", edgecolors="black", zorder=5)
     else:
         # One share tells the most: the one on which the runs differ most, over all their records.
         shares = np.concatenate(runs.x, axis=-1)
@@ -58,7 +53,8 @@ def plot_runs(comparison: "Comparison", ax: Axes | None = None) -> Axes:
     )
     ax.add_collection(LineCollection([*orbits[:_PATHS]], colors="black", linewidths=1.8, zorder=4))
 
-    entries: list[tuple[Any, str]] = [("black", "the ODE's orbit")]
+    doubt = ", from between basins: rounding decides its end" * (comparison.orbit_undecided > 0)
+    entries: list[tuple[Any, str]] = [("black", f"the ODE's orbit{doubt}")]
     entries += [
         (c, f"{comparison.limits[limit]:.1%} end at {comparison.name(limit):.60}")
         for limit, c in palette.items()
@@ -67,7 +63,8 @@ def plot_runs(comparison: "Comparison", ax: Axes | None = None) -> Axes:
     entries += [(_OTHER, f"{rest:.1%} end elsewhere")] if rest else []
     legend = ax.legend(
         [Line2D([], [], color=colour) for colour, _ in entries], [label for _, label in entries],
-        loc="upper center", bbox_to_anchor=(0.5, -0.1 if ax.axison else 0), frameon=False, fontsize="small",
+        loc="upper center", bbox_to_anchor=(0.5, -0.1 if ax.axison else 0), frameon=False,
+        fontsize="small",
     )  # fmt: skip
     for text in legend.get_texts():
         text.set_parse_math(False)

@@ -1,7 +1,7 @@
 """Schedules: a number for each round n = 1, 2, ..."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -13,6 +13,7 @@ from dynamics.exact import exact
 from dynamics.profiles import Floats
 
 ROUND = sp.Symbol("n", positive=True)
+_CHUNK = 2**16
 
 
 class Schedule(ABC):
@@ -26,6 +27,11 @@ class Schedule(ABC):
     @abstractmethod
     def __call__(self, n: Any) -> Floats:
         """The values in an array of rounds."""
+
+    @property
+    def is_constant(self) -> bool:
+        """Whether it is known to be the same in every round."""
+        return self.expr is not None and not self.expr.has(ROUND)
 
 
 @dataclass(frozen=True, repr=False)
@@ -97,10 +103,14 @@ class Function(Schedule):
 
     def __call__(self, n: Any) -> Floats:
         """The values in an array of rounds."""
-        return np.vectorize(self.function, [float])(np.asarray(n).astype(object))
+        values = [self.function(k) for k in np.ravel(n).tolist()]
+        try:
+            return np.array(values, float).reshape(np.shape(n))
+        except (TypeError, ValueError):
+            raise TypeError(f"{self} returns {values[0]!r}; give a number in every round") from None
 
     def __repr__(self) -> str:
-        return repr(self.function)
+        return f"the function {getattr(self.function, '__name__', self.function)}"
 
 
 def as_schedule(value: Any, name: str) -> Schedule:
@@ -112,18 +122,31 @@ def as_schedule(value: Any, name: str) -> Schedule:
     expr = exact(value, name)
     if len(expr.free_symbols) > 1:
         raise ValueError(f"{name} is {value}; leave one symbol in it, for the round")
+    if expr.is_Symbol:
+        raise ValueError(f"{name} is the symbol {value}; give a number, or a formula in the round")
     if expr.free_symbols:
         return Formula(expr.xreplace(dict.fromkeys(expr.free_symbols, ROUND)))
     return Power(value, 0)
 
 
+_ALLOWED: dict[str, Callable[[Floats], Any]] = {
+    "positive and finite": lambda values: (values > 0) & (values < np.inf),
+    "at least 0 and finite": lambda values: (values >= 0) & (values < np.inf),
+    "in [0, 1)": lambda values: (values >= 0) & (values < 1),
+    "finite": np.isfinite,
+}
+
+
 def checked(schedule: Schedule, n: Any, name: str, allowed: str) -> Floats:
-    """The schedule's values, if they are ``"positive"``, ``"at least 0"`` or ``"in [0, 1)"``."""
+    """The schedule's values in the rounds `n`, if they are as `allowed` says."""
     values = schedule(n)
-    valid = (values > 0 if allowed == "positive" else values >= 0) & (
-        values < (1 if allowed == "in [0, 1)" else np.inf)
-    )
+    valid = _ALLOWED[allowed](values)
     if not valid.all():
         k = int(valid.argmin())
-        raise ValueError(f"{name} is {values[k]} in round {n[k]}; give a finite value, {allowed}")
+        raise ValueError(f"{name} is {values[k]} in round {n[k]}; give a value that is {allowed}")
     return values
+
+
+def chunks(steps: int) -> Iterator[Any]:
+    """The rounds from 1 to `steps`, in arrays of a bounded length."""
+    return (np.arange(done, min(done + _CHUNK, steps)) + 1 for done in range(0, steps, _CHUNK))

@@ -1,11 +1,7 @@
-"""Running learners: checking the request, and sharing blocks of runs among threads."""
+"""Running learners: checking what is asked for."""
 
-import os
-import threading
-from collections.abc import Callable, Collection, Iterator
-from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
+from collections.abc import Collection
 from math import prod
-from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -13,19 +9,16 @@ import numpy as np
 from dynamics.exact import require_numbers
 from dynamics.games.game import Game
 from dynamics.games.nature import Nature
-from dynamics.numeric.memory import check_fits
 from dynamics.numeric.starts import initial_scores
 from dynamics.profiles import Floats
-from dynamics.progress import progress_bar
 
-from .blocks import Block, Experiment
-from .kernel import Record
-from .learner import learners_of
+from .experiment import Experiment, recorded_rounds
+from .learner import Learner, learners_of, whole_number
 from .runs import Runs
+from .workers import cores, perform
 
-_KEEPABLE = ("regret", "time_average", "joint", "actions")
+_KEEPABLE = ("regret", "time_average", "joint", "actions", "payoffs")
 _SMALL_TABLE = 1024
-_RECORDS_PER_SCALE = 128
 
 
 def simulate(
@@ -58,8 +51,9 @@ def simulate(
         The numbers of updates after which the state is recorded. The start and the end always
         are. By default about 250, spaced to show both early and late play.
     keep : collection of str, optional
-        What accumulates in every round, among ``"regret"``, ``"time_average"``, ``"joint"`` and
-        ``"actions"``. By default the first two, and the third up to 1024 pure profiles.
+        What accumulates in every round, among ``"regret"``, ``"time_average"``, ``"joint"``,
+        ``"actions"`` and ``"payoffs"``. By default the first two, and the third up to 1024 pure
+        profiles. The last two take memory in proportion to `steps`.
     rng : int or numpy.random.Generator, optional
         It fixes the runs, bit for bit, whatever `workers`, `record` and `keep` are.
     workers : int, optional
@@ -76,77 +70,28 @@ def simulate(
     """
     learners = learners_of(game, learner)
     require_numbers(game.parameters, "simulation")
-    steps, runs = _count(steps, "steps", 0), _count(runs, "runs", 1)
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    workers = _count((cores or 1) if workers is None else workers, "workers", 1)
+    steps, runs = whole_number(steps, "steps", 0), whole_number(runs, "runs", 1)
+    workers = cores() if workers is None else whole_number(workers, "workers", 1)
     if isinstance(game, Nature) and not callable(game.v) and len(game.v) < steps:
-        raise ValueError(f"steps is {steps}, but Nature has payoffs for {len(game.v)} rounds")
-
-    experiment = Experiment(game, learners, steps, _kept(keep, game))
-    if "actions" in experiment.keep and not experiment.has_draws:
         raise ValueError(
-            "keep holds 'actions', but none are drawn; use SemiBandit or Bandit feedback"
+            f"steps is {steps}, but Nature has payoffs for {len(game.v)} rounds; give fewer steps"
         )
-    rounds = _recorded_rounds(record, steps)
-    cells = experiment.profiles * ("joint" in experiment.keep)
-    sizes = experiment.new_record(runs, rounds, lambda shape, dtype: prod(shape))[1:]
-    check_fits(sum(sizes) + runs * cells, "the record", "record fewer rounds or runs, or keep less")
-
-    start = _start(experiment, runs, x0, y0)
-    whole = experiment.new_record(runs, np.array(rounds, np.int64))
-    joint, clock = np.empty((runs, cells)), np.empty(len(rounds))
-    entropy = np.random.default_rng(rng).integers(2**32, size=4).tolist()
-
-    def play(first: int) -> Iterator[int]:
-        lanes = slice(first, first + experiment.lanes)
-        part = Record(whole.rounds, *(array[lanes] for array in whole[1:]))
-        block = Block(experiment, start[lanes], part, [*entropy, first])
-        yield from block.play()
-        joint[lanes] = block.state.joint.T
-        if first == 0:
-            clock[:] = block.clock
-
-    experiment.compile()
-    _share(play, range(0, runs, experiment.lanes), workers, runs * steps, progress)
-    return Runs(experiment, whole, clock, joint)
+    kept, rounds = _kept(keep, game), recorded_rounds(record, steps)
+    start = _start(game, learners, runs, x0, y0)
+    experiment = Experiment(game, learners, steps, kept, start, _entropy(rng))
+    for name in sorted(kept & {"actions", "payoffs"}):
+        if not experiment.has_draws:
+            raise ValueError(
+                f"keep holds {name!r}, but no action is drawn; use SemiBandit or Bandit feedback"
+            )
+    return Runs(experiment, perform(experiment, rounds, workers, progress))
 
 
-def _share(
-    play: Callable[[int], Iterator[int]],
-    blocks: range,
-    workers: int,
-    total: int,
-    progress: bool | None,
-) -> None:
-    """Play the blocks on threads. An error or Ctrl-C stops each one at the end of its chunk."""
-    stop, played = threading.Event(), dict.fromkeys(blocks, 0)
-
-    def work(first: int) -> None:
-        for count in play(first):
-            played[first] += count
-            if stop.is_set():
-                return
-
-    pool = ThreadPoolExecutor(workers)
+def _entropy(rng: Any) -> tuple[int, ...]:
     try:
-        with progress_bar(total, "rounds", progress) as bar:
-            pending = {pool.submit(work, first) for first in blocks}
-            while pending:
-                finished, pending = wait(pending, 0.1, FIRST_EXCEPTION)
-                for future in finished:
-                    future.result()
-                bar.update(sum(played.values()) - bar.n)
-    finally:
-        stop.set()
-        pool.shutdown(cancel_futures=True)
-
-
-def _count(value: Any, name: str, least: int) -> int:
-    if not (
-        isinstance(value, Real) and least <= float(value) < 2**62 and value == int(float(value))
-    ):
-        raise ValueError(f"{name} is {value!r}; give a whole number, at least {least}")
-    return int(float(value))
+        return tuple(np.random.default_rng(rng).integers(2**32, size=4).tolist())
+    except (TypeError, ValueError):
+        raise ValueError(f"rng is {rng!r}; give a whole number >= 0, or a Generator") from None
 
 
 def _kept(keep: Collection[str] | None, game: Game | Nature) -> frozenset[str]:
@@ -159,34 +104,14 @@ def _kept(keep: Collection[str] | None, game: Game | Nature) -> frozenset[str]:
     return names
 
 
-def _recorded_rounds(record: Any, steps: int) -> Any:
-    if isinstance(record, str) and record == "all":
-        return range(steps + 1)
-    if record is None:
-        scales = (
-            np.geomspace(1, max(steps, 1), _RECORDS_PER_SCALE),
-            np.linspace(0, steps, _RECORDS_PER_SCALE + 1),
-        )
-        record = np.concatenate(scales).round().clip(max=steps)
-    rounds = np.asarray(record)
-    if (
-        rounds.ndim != 1
-        or rounds.dtype.kind not in "iuf"
-        or not ((rounds >= 0) & (rounds <= steps) & (rounds == rounds.round())).all()
-    ):
-        raise ValueError(
-            f"record is {record!r:.60}; give 'all', or a list of whole numbers from 0 to {steps}"
-        )
-    return np.union1d(rounds.astype(np.int64), [0, steps])
-
-
-def _start(experiment: Experiment, runs: int, x0: Any, y0: Any) -> Floats:
-    """The scores Y that each run holds before the first round."""
-    shape, learners = experiment.game.shape, experiment.learners
+def _start(
+    game: Game | Nature, learners: tuple[Learner, ...], runs: int, x0: Any, y0: Any
+) -> Floats:
+    """The scores that each run's first strategies are chosen from."""
     if x0 is None and y0 is None:
-        y0 = [np.zeros(n) for n in shape]
-    rates, exploration = np.array([learner.choice_settings([1]) for learner in learners])[..., 0].T
-    y = initial_scores(shape, [learner.regularizer for learner in learners], exploration, x0, y0)
+        y0 = [np.zeros(n) for n in game.shape]
+    exploration = [float(one.exploration([1])[0]) for one in learners]
+    y = initial_scores(game.shape, [one.regularizer for one in learners], exploration, x0, y0)
     if y.ndim == 2 and len(y) != runs:
         raise ValueError(f"there are {len(y)} starts and runs is {runs}; give runs={len(y)}")
-    return np.broadcast_to(y / np.repeat(rates, shape), (runs, sum(shape)))
+    return np.broadcast_to(y, (runs, sum(game.shape)))

@@ -3,12 +3,17 @@
 Drawing from a `Generator` one number at a time would take a third of a round.
 """
 
+import math
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from dynamics.compiled.jit import routine
+from dynamics.compiled.exponential import elementary, exp_nonpositive, log_positive
+from dynamics.compiled.payoffs import inlined
+
+_COSINE = tuple((-1) ** k / math.factorial(2 * k) for k in range(8, -1, -1))
+_SINE = tuple((-1) ** k / math.factorial(2 * k + 1) for k in range(8, -1, -1))
 
 
 def new_streams(rng: np.random.Generator, lanes: int) -> NDArray[np.uint64]:
@@ -16,7 +21,7 @@ def new_streams(rng: np.random.Generator, lanes: int) -> NDArray[np.uint64]:
     return rng.integers(2**64, size=(lanes, 4), dtype=np.uint64).T.copy()
 
 
-@routine
+@inlined
 def uniform(streams: Any, out: Any) -> None:
     """Write the next number in [0, 1) of each stream to `out`."""
     word = np.uint64
@@ -29,3 +34,46 @@ def uniform(streams: Any, out: Any) -> None:
         second[b] = r + (r << word(3))
         third[b] = ((r << word(24)) | (r >> word(40))) + bits
         out[b] = np.int64(bits >> word(11)) * 2.0**-53
+
+
+@inlined
+def normal(streams: Any, out: Any) -> None:
+    """Fill `out`, which has an even number of rows, with standard normals, by Box and Muller."""
+    for pair in range(len(out) // 2):
+        first, second = out[2 * pair], out[2 * pair + 1]
+        uniform(streams, first)
+        uniform(streams, second)
+        for b in range(len(first)):
+            first[b] = math.sqrt(-2 * log_positive(1 - first[b]))
+        for b in range(len(first)):
+            cosine, sine = _on_circle(second[b])
+            first[b], second[b] = first[b] * cosine, first[b] * sine
+
+
+@inlined
+def student(streams: Any, freedom: float, out: Any, work: Any) -> None:
+    """Fill `out` with Student's t, by Bailey's polar method: `normal` with another radius."""
+    for row in range(len(out)):
+        values = out[row]
+        uniform(streams, values)
+        uniform(streams, work)
+        for b in range(len(work)):
+            values[b] = 2 / freedom * log_positive(1 - values[b])
+        for b in range(len(work)):
+            values[b] = math.sqrt(freedom / exp_nonpositive(values[b]) - freedom)
+        for b in range(len(work)):
+            values[b] *= _on_circle(work[b])[0]
+
+
+@elementary
+def _on_circle(turn: float) -> tuple[float, float]:
+    """The cosine and sine of ``2 pi (turn - 1/2)``: series at a quarter of it, squared twice."""
+    angle = (turn - 0.5) * (math.pi / 2)
+    cosine = sine = 0.0
+    for k in range(len(_COSINE)):
+        cosine = cosine * (angle * angle) + _COSINE[k]
+        sine = sine * (angle * angle) + _SINE[k]
+    sine *= angle
+    for _ in range(2):
+        cosine, sine = cosine * cosine - sine * sine, 2 * cosine * sine
+    return cosine, sine

@@ -1,6 +1,7 @@
 """Choice maps: ``x = eps/n + (1 - eps) Q(rate * y)``."""
 
 import math
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -8,7 +9,7 @@ from llvmlite import ir
 from numba import types
 from numba.extending import intrinsic
 
-from .exponential import exp_nonpositive
+from .exponential import elementary, exp_nonpositive, log_positive
 from .jit import entry, routine
 
 # A regularizer, as a record: Tsallis's q, or else NaN with theta'(0) and the addresses of
@@ -18,6 +19,7 @@ CHOICE_MAP = np.dtype([("q", "f8"), ("least_slope", "f8"), ("slope", "i8"), ("cu
 _EPSILON = 2.0**-53
 _LEAST_LOG = -700.0
 _ITERATIONS = 200
+_TINY, _HUGE = 1e-300, 1e300
 
 
 @entry
@@ -26,7 +28,7 @@ def choose_all(maps: Any, y: Any, x: Any, work: Any) -> None:
     choose(maps[0], 1.0, 0.0, y, x, work)
 
 
-@routine
+@partial(routine, forceinline=True)
 def choose(choice_map: Any, rate: float, exploration: float, y: Any, x: Any, work: Any) -> None:
     """Write the strategy to `x`, and shift `y` so that its greatest score is 0."""
     actions, lanes = y.shape
@@ -42,9 +44,13 @@ def choose(choice_map: Any, rate: float, exploration: float, y: Any, x: Any, wor
     if choice_map.q == 1:
         for k in range(y.size):
             x.flat[k] = exp_nonpositive(rate * y.flat[k])
+    elif choice_map.q <= 2:
+        _tsallis_by_multiplier(choice_map.q, rate, y, x)
+    elif choice_map.q > 2:
+        _tsallis_by_least_share(choice_map.q, rate, y, x)
     else:
         for b in range(lanes):
-            _solve(choice_map, rate, y, x, b)
+            _kernel_choice(choice_map, rate, y, x, b)
 
     for b in range(lanes):
         work[b] = x[0, b]
@@ -60,25 +66,155 @@ def choose(choice_map: Any, rate: float, exploration: float, y: Any, x: Any, wor
 
 
 @routine
-def _solve(choice_map: Any, rate: float, y: Any, x: Any, b: int) -> None:
+def _tsallis_by_multiplier(q: float, rate: float, y: Any, x: Any) -> None:
+    """For q <= 2, find the m at which ``x_a = [1 + (q - 1)(rate y_a - m)]^(1/(q-1))`` sum to 1.
+
+    Newton's method on ``sum^(q-1)``, which is nearly linear in m, rises to it from 0. A lane that
+    has converged keeps its m, so its result does not depend on its neighbours.
+    """
+    actions, lanes = y.shape
+    scratch = _on_stack(4, lanes)
+    multiplier, total, slope, inverse = scratch[0], scratch[1], scratch[2], scratch[3]
+    for b in range(lanes):
+        multiplier[b] = total[b] = slope[b] = 0.0
+    for _ in range(_ITERATIONS):
+        for a in range(actions):
+            if q == 2 or q == 1.5:
+                for b in range(lanes):
+                    base = 1 + (q - 1) * (rate * y[a, b] - multiplier[b])
+                    base = 0.0 if base <= 0 else base
+                    weight = 1.0 if (q == 2) & (base > 0) else base
+                    x[a, b] = share = weight * base
+                    total[b] += share
+                    slope[b] += weight
+            elif q == 0 or q == 0.5:
+                for b in range(lanes):
+                    ratio = 1 / (1 + (q - 1) * (rate * y[a, b] - multiplier[b]))
+                    x[a, b] = share = ratio * ratio if q else ratio
+                    total[b] += share
+                    slope[b] += share * ratio
+            else:  # in two passes, since one would wait on a long chain of products
+                for b in range(lanes):
+                    growth = (q - 1) * (rate * y[a, b] - multiplier[b])
+                    x[a, b], inverse[b] = _log_share(growth, 1 / (q - 1))
+                for b in range(lanes):
+                    x[a, b] = share = exp_nonpositive(x[a, b])
+                    total[b] += share
+                    slope[b] += share * inverse[b]
+        moving = 0
+        for b in range(lanes):
+            # Pade's form of (total^(1-q) - 1)/(1 - q) is never more than it, so m cannot overshoot.
+            excess, before = total[b] - 1, multiplier[b]
+            newton = before + excess * total[b] / ((1 + q / 2 * excess) * slope[b])
+            moves = (excess > 4 * actions * _EPSILON) & (newton > before)
+            multiplier[b], total[b], slope[b] = newton if moves else before, 0.0, 0.0
+            moving += moves
+        if not moving:
+            return
+    x[0, 0] = math.nan
+
+
+@elementary
+def _log_share(growth: float, exponent: float) -> tuple[float, float]:
+    """``exponent * log1p(growth)`` and ``1 / (1 + growth)``; -inf and 0 for a share of 0."""
+    base = 1 + growth
+    inverse = 1 / base
+    value = exponent * (log_positive(base) + (growth - (base - 1)) * inverse)
+    unused = (base <= 0) | (base > _HUGE)
+    return -math.inf if unused else value, 0.0 if unused else inverse
+
+
+@routine
+def _tsallis_by_least_share(q: float, rate: float, y: Any, x: Any) -> None:
+    """For q > 2, find the last action in use, and then its share s, which fixes the others.
+
+    A small share leaps as the multiplier moves by one ulp. But the shares are convex in s, with
+    slopes of at most 1, so Newton's method falls to it from above.
+    """
+    actions, lanes = y.shape
+    scratch, scale = _on_stack(6, lanes), (q - 1) * rate
+    last, unused, least = scratch[0], scratch[1], scratch[2]
+    total, slope, shares = scratch[3], scratch[4], scratch[5]
+    for b in range(lanes):
+        last[b], unused[b], least[b] = 0.0, -1 / scale, 1.0
+    for a in range(actions):
+        undecided = 0
+        for b in range(lanes):
+            undecided += (unused[b] < y[a, b]) & (y[a, b] < last[b])
+            total[b] = 0.0
+        if not undecided:
+            continue
+        # An action is in use if those ahead of it leave room when its own share is 0.
+        for c in range(actions):
+            if c != a:
+                for b in range(lanes):
+                    shares[b] = scale * (y[c, b] - y[a, b])
+                _raise(shares, 1 / (q - 1))
+                for b in range(lanes):
+                    total[b] += shares[b]
+        for b in range(lanes):
+            score, low, high, room = y[a, b], unused[b], last[b], least[b]
+            is_open, is_used = (low < score) & (score < high), total[b] < 1
+            last[b] = score if is_open & is_used else high
+            least[b] = 1 - total[b] if is_open & is_used else room
+            unused[b] = score if is_open & (not is_used) else low
+    level = unused
+    for _ in range(_ITERATIONS):
+        for b in range(lanes):
+            level[b], total[b], slope[b] = least[b], 0.0, 0.0
+        _raise(level, q - 1)
+        for a in range(actions):
+            for b in range(lanes):
+                shares[b] = level[b] + scale * (y[a, b] - last[b])
+            _raise(shares, 1 / (q - 1))
+            for b in range(lanes):
+                lead, own, share = scale * (y[a, b] - last[b]), least[b], shares[b]
+                weight = share * level[b] / (level[b] + lead)  # s times the derivative
+                x[a, b] = share = share if lead > _TINY else (own if lead >= 0 else 0.0)
+                total[b] += share
+                slope[b] += weight if lead > _TINY else share
+        moving = 0
+        for b in range(lanes):
+            excess, before = total[b] - 1, least[b]
+            newton = before * (1 - excess / slope[b])
+            moves = (excess > 4 * actions * _EPSILON) & (newton < before) & (newton > 0)
+            least[b] = newton if moves else before
+            moving += moves
+        if not moving:
+            return
+    x[0, 0] = math.nan
+
+
+@routine
+def _raise(values: Any, exponent: float) -> None:
+    """Raise numbers of at most 1 to a positive power. Those that are not positive give 0."""
+    if exponent == 2 or exponent == 0.5:
+        for b in range(len(values)):
+            value = values[b] if values[b] > 0 else 0.0
+            values[b] = value * value if exponent == 2 else math.sqrt(value)
+        return
+    for b in range(len(values)):
+        power = exponent * log_positive(values[b])
+        values[b] = power if values[b] > _TINY else -math.inf
+    for b in range(len(values)):
+        values[b] = exp_nonpositive(values[b])
+
+
+@routine
+def _kernel_choice(choice_map: Any, rate: float, y: Any, x: Any, b: int) -> None:
     """Find the leading share, in [1/n, 1], at which all shares sum to 1: Newton with a bracket."""
-    actions, q = len(y), choice_map.q
+    actions = len(y)
     low, high = 1 / actions, 1 - _EPSILON
     top, last = low, False
     for iteration in range(_ITERATIONS):
-        level = _call(choice_map.slope, top) if math.isnan(q) else top ** (1 - q)
-        top_weight = 1 / _call(choice_map.curvature, top) if math.isnan(q) else top * level
+        level, top_weight = _call(choice_map.slope, top), 1 / _call(choice_map.curvature, top)
         excess, weights, heaviest, most = -1.0, 0.0, 0, 0.0
         for a in range(actions):
-            lag = rate * y[a, b]
+            lag, guess = rate * y[a, b], x[a, b] if iteration else top
             if lag == 0:
                 share, weight = top, top_weight
-            elif math.isnan(q):
-                share, weight = _kernel_share(
-                    choice_map, level + lag, x[a, b] if iteration else top
-                )
             else:
-                share, weight = _tsallis_share(q, top, level, lag)
+                share, weight = _kernel_share(choice_map, level + lag, guess)
             x[a, b] = share
             excess += share
             weights += weight
@@ -87,7 +223,7 @@ def _solve(choice_map: Any, rate: float, y: Any, x: Any, b: int) -> None:
         if abs(excess) <= 4 * actions * _EPSILON:
             return
         if last:
-            # For q > 2 a small share leaps as `top` moves by one ulp, so it takes up the rest.
+            # Where theta'' vanishes a share leaps as `top` moves by one ulp; it takes up the rest.
             x[heaviest, b] = max(x[heaviest, b] - excess, 0.0)
             return
         low, high = (low, top) if excess > 0 else (top, high)
@@ -99,24 +235,6 @@ def _solve(choice_map: Any, rate: float, y: Any, x: Any, b: int) -> None:
         else:
             top = (low + high) / 2
     x[0, b] = math.nan
-
-
-@routine
-def _tsallis_share(q: float, top: float, level: float, lag: float) -> tuple[float, float]:
-    """The share whose score trails the leader's by `lag`, and ``1/theta''`` there."""
-    growth = (q - 1) * lag * level
-    if growth <= -1:
-        return 0.0, 0.0
-    base = 1 + growth
-    if q == 2:
-        share = top * base
-    elif q == 0.5:
-        share = top / (base * base)
-    elif q == 0:
-        share = top / base
-    else:
-        share = top * math.exp(math.log1p(growth) / (q - 1))
-    return share, share * level / base
 
 
 @routine
@@ -150,3 +268,24 @@ def _call(context: Any, address: Any, argument: Any) -> Any:
         return builder.call(builder.inttoptr(values[0], function.as_pointer()), [values[1]])
 
     return types.float64(types.int64, types.float64), generate
+
+
+@intrinsic
+def _on_stack(context: Any, rows: Any, lanes: Any) -> Any:
+    """An array of floats, ``(rows, lanes)``, that lasts until the calling function returns."""
+    kind = types.float64[:, ::1]
+
+    def generate(context: Any, builder: Any, signature: Any, shape: Any) -> Any:
+        room = builder.alloca(ir.DoubleType(), builder.mul(*shape))
+        room.align = 64
+        array, size = (
+            context.make_array(kind)(context, builder),
+            context.get_constant(types.intp, 8),
+        )
+        strides = [builder.mul(size, shape[1]), size]
+        context.populate_array(
+            array, data=room, shape=list(shape), strides=strides, itemsize=size, meminfo=None
+        )
+        return array._getvalue()
+
+    return kind(types.intp, types.intp), generate

@@ -6,12 +6,16 @@ A player's table is a matrix, flattened: a row per own action, a column per oppo
 """
 
 from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from .jit import routine
+
+# Inlined loops over lanes vanish where the caller is compiled for a single lane.
+inlined = partial(routine, forceinline=True)
 
 
 def seat_rows(shape: Sequence[int], seats: Sequence[int]) -> NDArray[np.int64]:
@@ -25,7 +29,7 @@ def flat_tables(tables: Sequence[NDArray[np.float64]]) -> NDArray[np.float64]:
     return np.array([np.moveaxis(table, i, 0).ravel() for i, table in enumerate(tables)])
 
 
-@routine
+@inlined
 def profile_weights(seats: Any, without: int, x: Any, weights: Any) -> int:
     """Write the chance of each pure profile of all seats but one, and return their number."""
     lanes = x.shape[1]
@@ -47,7 +51,7 @@ def profile_weights(seats: Any, without: int, x: Any, weights: Any) -> int:
     return count
 
 
-@routine
+@inlined
 def expected_payoffs(table: Any, seats: Any, player: int, x: Any, v: Any, weights: Any) -> None:
     """Write the player's payoffs against the others' mixed strategies to `v`."""
     actions, lanes = v.shape
@@ -62,7 +66,7 @@ def expected_payoffs(table: Any, seats: Any, player: int, x: Any, v: Any, weight
                 v[a, b] += payoff * weights[k, b]
 
 
-@routine
+@inlined
 def profile_index(seats: Any, without: int, drawn: Any, index: Any) -> int:
     """Write the place of the drawn profile of all seats but one, and return how many there are."""
     for b in range(len(index)):
@@ -77,7 +81,7 @@ def profile_index(seats: Any, without: int, drawn: Any, index: Any) -> int:
     return count
 
 
-@routine
+@inlined
 def drawn_payoffs(table: Any, seats: Any, player: int, drawn: Any, v: Any, index: Any) -> None:
     """Write the player's payoffs against the others' drawn actions to `v`."""
     columns = profile_index(seats, player, drawn, index)
@@ -87,7 +91,7 @@ def drawn_payoffs(table: Any, seats: Any, player: int, drawn: Any, v: Any, index
             v[a, b] = row[np.uint64(index[b])]  # unsigned, to skip the test for a negative index
 
 
-@routine
+@inlined
 def own_payoff(table: Any, seats: Any, player: int, drawn: Any, u: Any, index: Any) -> None:
     """Write the payoff of the action that the player drew to `u`."""
     columns = profile_index(seats, player, drawn, index)
@@ -95,7 +99,7 @@ def own_payoff(table: Any, seats: Any, player: int, drawn: Any, u: Any, index: A
         u[b] = table[np.uint64(drawn[player, b] * columns + index[b])]
 
 
-@routine
+@inlined
 def mean_payoff(v: Any, x: Any, mean: Any) -> None:
     """Write ``<v, x>`` to `mean`."""
     for b in range(len(mean)):

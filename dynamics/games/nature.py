@@ -18,11 +18,13 @@ class Nature:
 
     Parameters
     ----------
-    v : callable or array
+    v : callable, array or list of distributions
         A function of the time t, or of the round n = 1, 2, ..., that returns a payoff for each
-        action. For `discrete.simulate`, also an array ``(steps, actions)``.
+        action. For `discrete.simulate`, also an array ``(steps, actions)``. Or stochastic arms: a
+        SciPy distribution or a sure payoff for each action. Every round of every run then draws
+        its own payoffs, and a flow sees their means.
     bounds : (float, float), optional
-        The least and the greatest payoff. They are read off an array.
+        The least and the greatest payoff. They are read off an array, or off the arms' supports.
     actions : sequence of str, optional
         Labels.
 
@@ -31,6 +33,9 @@ class Nature:
     >>> nature = dy.Nature(lambda t: [np.sin(t), 0.5], bounds=(-1, 1))
     >>> nature.shape
     (2,)
+    >>> from scipy import stats
+    >>> dy.Nature([stats.bernoulli(0.7), stats.uniform(0, 2), 0.5]).bounds
+    (0.0, 2.0)
     """
 
     title = "Nature"
@@ -40,7 +45,7 @@ class Nature:
 
     def __init__(
         self,
-        v: Callable[[Any], ArrayLike] | ArrayLike,
+        v: Callable[[Any], ArrayLike] | ArrayLike | Sequence[Any],
         bounds: tuple[float, float] | None = None,
         *,
         actions: Sequence[str] | None = None,
@@ -48,18 +53,50 @@ class Nature:
         if bounds is not None and not (np.shape(bounds) == (2,) and bounds[0] <= bounds[1]):
             raise ValueError(f"bounds is {bounds!r}; give (least payoff, greatest payoff)")
         self.bounds = None if bounds is None else (float(bounds[0]), float(bounds[1]))
+        self.arms: tuple[Any, ...] = ()
+        if isinstance(v, list | tuple) and any(map(is_distribution, v)):
+            self.arms, means = tuple(v), self._read_arms(v)
+            v = lambda _: means  # noqa: E731
         self.v: Any = v if callable(v) else _floats(v)
-        sample = _floats([v(1)]) if callable(v) else self.v
-        if sample.ndim != 2 or sample.size == 0:
+        first: Any = _floats([v(1)]) if callable(v) else self.v
+        if first.ndim != 2 or first.size == 0:
             raise ValueError(
                 "v must be a function that returns one payoff per action, "
                 "or an array of shape (steps, actions)"
             )
-        self.shape = (sample.shape[1],)
+        self.shape = (first.shape[1],)
         self.actions = (labels(actions, [str(a) for a in range(self.shape[0])], "actions"),)
         if not callable(v):
-            self._check(sample, range(1, len(sample) + 1))
-            self.bounds = self.bounds or (float(sample.min()), float(sample.max()))
+            self._check(first, range(1, len(first) + 1))
+            self.bounds = self.bounds or (float(first.min()), float(first.max()))
+
+    def _read_arms(self, arms: Sequence[Any]) -> Floats:
+        """Set the bounds from the arms' supports, and return their means."""
+        means = _floats([arm.mean() if is_distribution(arm) else arm for arm in arms])
+        if means.ndim != 1 or not np.isfinite(means).all():
+            raise ValueError(f"the arms have means {means.tolist()}; give one finite mean each")
+        ends = np.array([arm.support() if is_distribution(arm) else (arm, arm) for arm in arms])
+        low, high = float(ends.min()), float(ends.max())
+        if self.bounds and not self.bounds[0] <= low <= high <= self.bounds[1]:
+            raise ValueError(
+                f"the arms pay from {low} to {high}, outside bounds={self.bounds}; leave bounds out"
+            )
+        self.bounds = self.bounds or (low, high)
+        return means
+
+    def draw(self, rounds: int, runs: int, rng: np.random.Generator) -> Floats:
+        """Independent payoffs of the stochastic arms, shaped ``(round, action, run)``.
+
+        Examples
+        --------
+        >>> from scipy import stats
+        >>> dy.Nature([stats.norm(), 1]).draw(5, 3, np.random.default_rng(0)).shape
+        (5, 2, 3)
+        """
+        payoffs = np.empty((rounds, *self.shape, runs))
+        for a, arm in enumerate(self.arms):
+            payoffs[:, a] = sample(arm, (rounds, runs), rng) if is_distribution(arm) else arm
+        return payoffs
 
     def at(self, times: Any) -> Floats:
         """The payoffs at these times or rounds, shaped ``(time, action)``.
@@ -85,12 +122,22 @@ class Nature:
         >>> dy.Nature([[1, 0], [0, 3]]).float_payoffs([1], "greatest").tolist()
         [[-2.0, -3.0]]
         """
-        payoffs = self.at(times)
+        return self.less_baseline(self.at(times), baseline)
+
+    def less_baseline(self, payoffs: Floats, baseline: str) -> Floats:
+        """Payoffs, with actions on axis 1, less a baseline as in `Game.float_payoffs`.
+
+        Examples
+        --------
+        >>> dy.Nature([[1, 3]]).less_baseline(np.array([[1.0, 3.0]]), "first").tolist()
+        [[0.0, 2.0]]
+        """
         if baseline != "greatest":
             return payoffs - payoffs[:, :1] if baseline == "first" else payoffs
-        if self.bounds is None:
+        if self.bounds is None or self.bounds[1] == np.inf:
             raise ValueError(
-                "losses count down from the greatest payoff; give Nature(v, bounds=...)"
+                "losses count down from the greatest payoff, and none is known; give "
+                "Nature(v, bounds=...), arms that are bounded above, or Bandit('gain')"
             )
         return payoffs - self.bounds[1]
 
@@ -114,6 +161,20 @@ class Nature:
 
     def __repr__(self) -> str:
         return f"<Nature: {self.shape[0]} actions>"
+
+
+def is_distribution(value: Any) -> bool:
+    """Whether `value` is a SciPy distribution, such as ``stats.t(5)`` or ``stats.Normal()``."""
+    if isinstance(value, type) or getattr(value, "numargs", False):
+        raise TypeError(f"{getattr(value, 'name', value)} lacks its parameters; call it with them")
+    return hasattr(value, "support") and (hasattr(value, "rvs") or hasattr(value, "sample"))
+
+
+def sample(distribution: Any, shape: tuple[int, ...], rng: np.random.Generator) -> Floats:
+    """Independent draws from a SciPy distribution."""
+    if hasattr(distribution, "rvs"):
+        return distribution.rvs(size=shape, random_state=rng)
+    return distribution.sample(shape, rng=rng)
 
 
 def _floats(payoffs: Any) -> Floats:

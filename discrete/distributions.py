@@ -1,0 +1,70 @@
+"""What is known of SciPy's distributions: their tails, and which the kernel can draw."""
+
+from typing import Any
+
+import numpy as np
+import sympy as sp
+
+from dynamics.exact import exact
+
+# SciPy's names. Numerical moments cannot tell a tail's order, so any other is undecided.
+_LIGHT = {
+    "Logistic", "Normal", "StandardNormal", "chi", "chi2", "dgamma", "dlaplace", "dweibull",
+    "erlang", "expon", "exponnorm", "gamma", "gennorm", "geom", "gumbel_l", "gumbel_r", "halfnorm",
+    "hypsecant", "invgauss", "laplace", "laplace_asymmetric", "logistic", "lognorm", "maxwell",
+    "nbinom", "norm", "norminvgauss", "poisson", "rayleigh", "skellam", "skewnorm", "truncnorm",
+    "weibull_max", "weibull_min",
+}  # fmt: skip
+# P(|noise| > z) falls like z^-index: a number, or a shape parameter and a factor on it.
+_INDICES: dict[str, Any] = {
+    "cauchy": 1,
+    "halfcauchy": 1,
+    "levy": sp.S.Half,
+    "t": ("df", 1),
+    "nct": ("df", 1),
+    "pareto": ("b", 1),
+    "lomax": ("c", 1),
+    "fisk": ("c", 1),
+    "invgamma": ("a", 1),
+    "invweibull": ("c", 1),
+    "f": ("dfd", sp.S.Half),
+    "levy_stable": ("alpha", 1),
+}
+
+
+def _described(distribution: Any) -> tuple[str, dict[str, Any]]:
+    """SciPy's name for a distribution, if it is SciPy's own, and its parameters if it is frozen."""
+    family = getattr(distribution, "dist", distribution)
+    if not type(family).__module__.startswith("scipy."):
+        return "", {}
+    if family is distribution:
+        return getattr(family, "name", type(family).__name__), {}
+    names = [*(family.shapes or "").replace(",", " ").split(), "loc", "scale"]
+    return family.name, dict(zip(names, distribution.args, strict=False)) | distribution.kwds
+
+
+def as_student(distribution: Any) -> tuple[float, float] | None:
+    """The scale and the degrees of freedom, infinite for a Gaussian, if the kernel can draw it.
+
+    The location is left out, since it moves all scores alike.
+    """
+    name, parameters = _described(distribution)
+    freedom = np.inf if name == "norm" else parameters["df"] if name == "t" else 0
+    # Outside this range the polar method would overflow or lose digits.
+    is_drawable = 0.5 <= freedom <= 1e6 or freedom == np.inf
+    return (float(parameters.get("scale", 1)), float(freedom)) if is_drawable else None
+
+
+def tail_exponent(distribution: Any) -> sp.Expr | None:
+    """The greatest q with ``P(noise^2 >= z) <= A/z^q``: maybe infinite, or None if unknown."""
+    if np.isfinite(distribution.support()).all():
+        return sp.oo
+    name, parameters = _described(distribution)
+    if name in _LIGHT:
+        return sp.oo
+    if not isinstance(_INDICES.get(name), tuple):
+        return sp.S(_INDICES[name]) / 2 if name in _INDICES else None
+    parameter, factor = _INDICES[name]
+    value = parameters[parameter]
+    is_gaussian = value == np.inf or (name == "levy_stable" and value == 2)
+    return sp.oo if is_gaussian else exact(value) * factor / 2

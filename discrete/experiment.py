@@ -1,0 +1,173 @@
+"""An experiment: everything that fixes a set of runs, in the form that the kernel takes."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from math import frexp, prod
+from typing import Any
+
+import numpy as np
+
+from dynamics.compiled.payoffs import flat_tables, seat_rows
+from dynamics.games.game import Game
+from dynamics.games.nature import Nature
+from dynamics.profiles import Floats
+
+from .kernel import Players
+from .learner import Learner, payoff_bounds
+
+# Blocks and chunks are sized by the game and the learners alone, so that neither the number of
+# workers nor what is recorded changes which random number goes where.
+_LANES = 128
+_BLOCK_NUMBERS = 2**22
+_CHUNK_NUMBERS = 2**21  # some milliseconds of work, so that a run can stop at once
+_DRAWN_NUMBERS = 2**17  # of SciPy's, which then stay in the cache
+_PYTHON_ROUNDS = 512  # where a user's function is called in each
+_RECORDS_PER_SCALE = 128
+_LARGEST_EXPONENT = 512  # of an update, in the scores' unit
+
+
+@dataclass(frozen=True, eq=False)
+class Experiment:
+    """What all the blocks of a simulation share."""
+
+    game: Game | Nature
+    learners: tuple[Learner, ...]
+    steps: int
+    keep: frozenset[str]
+    start: Floats  # (run, action): the scores that the first strategies are chosen from
+    entropy: tuple[int, ...]
+
+    @property
+    def rows(self) -> int:
+        """The number of actions of all players together."""
+        return sum(self.game.shape)
+
+    @property
+    def profiles(self) -> int:
+        """The number of pure profiles."""
+        return prod(self.game.shape[j] for j in self.game.seats)
+
+    @property
+    def has_draws(self) -> bool:
+        """Whether actions are drawn. If one player's are, everyone's are."""
+        return any(one.feedback.draws_actions for one in self.learners)
+
+    @property
+    def has_mixing(self) -> bool:
+        """Whether someone's payoffs are against mixed strategies."""
+        return not all(one.feedback.draws_actions for one in self.learners)
+
+    @property
+    def has_arms(self) -> bool:
+        """Whether each run draws its own payoffs."""
+        return isinstance(self.game, Nature) and bool(self.game.arms)
+
+    @property
+    def has_noise(self) -> bool:
+        """Whether someone's estimate has a bias, or noise that the kernel draws."""
+        return any(one.feedback.freedom or one.feedback.biases for one in self.learners)
+
+    @property
+    def has_errors(self) -> bool:
+        """Whether someone's noise is drawn by SciPy."""
+        return any(one.feedback.sampled is not None for one in self.learners)
+
+    @property
+    def lanes(self) -> int:
+        """The number of runs in a full block."""
+        return min(_LANES, max(_BLOCK_NUMBERS // self.profiles, 1))
+
+    def chunk_length(self, lanes: int) -> int:
+        """The number of rounds that a block of so many lanes plays without a pause."""
+        work = self.rows + len(self.learners) * self.profiles * self.has_mixing // 8
+        for q in self.players.maps["q"]:
+            work += self.rows * (0 if q == 1 else 2 if q <= 2 else 8 if q > 2 else 32)
+        length = _CHUNK_NUMBERS // (work * max(lanes, 16))
+        if self.has_errors or self.has_arms:
+            length = min(length, _DRAWN_NUMBERS // (self.rows * lanes))
+        schedules = [schedule for one in self.learners for schedule in one.schedules]
+        asks_nature = isinstance(self.game, Nature) and callable(self.game.v) and not self.has_arms
+        if asks_nature or any(schedule.expr is None for schedule in schedules):
+            length = min(length, _PYTHON_ROUNDS)
+        return max(length, 1)
+
+    @cached_property
+    def players(self) -> Players:
+        """The learners, for the kernel."""
+        return Players(
+            seat_rows(self.game.shape, self.game.seats),
+            np.concatenate([one.regularizer.choice_map for one in self.learners]),
+            np.array([one.feedback.draws_actions for one in self.learners]),
+            np.array([one.feedback.sees_all_actions for one in self.learners]),
+            np.array([one.feedback.freedom for one in self.learners]),
+        )
+
+    @cached_property
+    def units(self) -> Floats:
+        """Each player's unit of scores: a power of two, which is 1 unless sums could overflow."""
+        exponents = []
+        for i, one in enumerate(self.learners):
+            sizes = np.abs(payoff_bounds(self.game, i))
+            if isinstance(self.game, Nature) and np.isinf(sizes).any():
+                sizes = np.abs(self.game.at([1]))
+            exponents.append(frexp(sizes.max())[1] + frexp(one.steps([1])[0])[1])
+        return 2.0 ** np.clip(np.array(exponents) - _LARGEST_EXPONENT, 0, 1000)
+
+    @cached_property
+    def given_tables(self) -> list[Floats]:
+        """Each player's payoffs in a game, with no baseline taken off."""
+        assert isinstance(self.game, Game)
+        return [self.game.float_payoffs(i) for i in range(len(self.learners))]
+
+    @cached_property
+    def _tables(self) -> Floats:
+        if isinstance(self.game, Nature):
+            return np.zeros((1, 1, self.rows))
+        baselines = [one.feedback.baseline for one in self.learners]
+        return flat_tables([self.game.float_payoffs(i, b) for i, b in enumerate(baselines)])[None]
+
+    def payoffs(self, n: Any, lanes: int, rng: np.random.Generator) -> tuple[Floats, Floats, Any]:
+        """The kernel's tables and arms for the rounds `n`, and Nature's own payoffs if any."""
+        game, arms = self.game, np.empty((0, 0, 0))
+        if isinstance(game, Game) or not len(n):
+            return self._tables, arms, None
+        given = game.draw(len(n), lanes, rng) if game.arms else game.at(n)[..., None]
+        shifted = np.ascontiguousarray(
+            game.less_baseline(given, self.learners[0].feedback.baseline)
+        )
+        if game.arms:
+            return self._tables, shifted, given
+        return shifted.reshape(len(n), 1, -1), arms, given
+
+    def widths(self) -> dict[str, int]:
+        """The number of rows of each array in a `Record`."""
+        regret = "regret" in self.keep
+        return {
+            "x": self.rows,
+            "y": self.rows,
+            "regret": self.rows * regret,
+            "luck": len(self.learners) * (regret and self.has_draws),
+            "play": self.rows * ("time_average" in self.keep or (regret and self.has_arms)),
+        }
+
+
+def recorded_rounds(record: Any, steps: int) -> Any:
+    """The increasing numbers of updates that `record` asks for, with 0 and `steps`."""
+    if isinstance(record, str) and record == "all":
+        return range(steps + 1)
+    if record is None:
+        scales = (
+            np.geomspace(1, max(steps, 1), _RECORDS_PER_SCALE),
+            np.linspace(0, steps, _RECORDS_PER_SCALE + 1),
+        )
+        record = np.concatenate(scales).round().clip(max=steps)
+    rounds = np.asarray(record)
+    if (
+        rounds.ndim != 1
+        or rounds.dtype.kind not in "iuf"
+        or not ((rounds >= 0) & (rounds <= steps) & (rounds == rounds.round())).all()
+    ):
+        raise ValueError(
+            f"record is {record!r:.60}; give 'all', or a list of whole numbers from 0 to {steps}"
+        )
+    return np.union1d(rounds.astype(np.int64), [0, steps])

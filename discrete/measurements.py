@@ -1,0 +1,55 @@
+"""A short report of what was measured on runs."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import dynamics as dy
+from dynamics.document import Document, Table, Text
+from dynamics.games.game import Game
+
+from .runs import Runs
+from .summary import Estimate, summarize
+
+_NAMES = {"mean": "mean regret", "pseudo": "pseudo-regret", "realized": "realized regret"}
+
+
+class Measurements(Document):
+    """The regrets and gaps at the end of the runs, as far as they were kept, with intervals.
+
+    Attributes
+    ----------
+    estimates : dict
+        The mean over runs of each measurement, with its 95% interval.
+
+    Examples
+    --------
+    >>> runs = ds.simulate(dy.Nature([[1, 0]]), ds.Learner(step=1), 1)
+    >>> print(ds.Measurements(runs).estimates["mean regret of Learner"])
+    0.5
+    """
+
+    def __init__(self, runs: Runs) -> None:
+        self.runs = runs
+        self.estimates: dict[str, Estimate] = {}
+        if "regret" in runs.kept:
+            for kind in ("mean", "pseudo", *["realized"] * runs.has_draws):
+                names = runs.game.players
+                for i, regret in enumerate(runs.regret(kind)):
+                    player = names[i] if names.count(names[i]) == 1 else f"{names[i]} ({i})"
+                    self.estimates[f"{_NAMES[kind]} of {player}"] = summarize(regret[:, -1])
+        if isinstance(runs.game, Game):
+            last = dy.nash_gap(runs.game, [x[:, -1] for x in runs.x])
+            self.estimates["Nash gap of the last strategies"] = summarize(last)
+            if "joint" in runs.kept and runs.rounds[-1]:
+                gap = summarize(runs.correlated_gap())
+                self.estimates["coarse correlated gap of joint play"] = gap
+
+    def blocks(self) -> Iterator[Text | Table]:
+        """The paragraphs and tables of the report."""
+        yield f"The mean of {len(self.runs):,} runs after {self.runs.rounds[-1]:,} rounds:"
+        rows = [[name, str(estimate)] for name, estimate in self.estimates.items()]
+        yield Table(["measurement", "mean (95% interval)"], rows)
+
+    def to_dict(self) -> dict[str, Any]:
+        """The estimates in plain types, for `json.dumps`."""
+        return {name: estimate.to_dict() for name, estimate in self.estimates.items()}

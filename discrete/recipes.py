@@ -1,0 +1,99 @@
+"""Named learners, tuned as their theorems ask. R is a player's payoff range, n their actions."""
+
+from collections.abc import Callable
+from math import log, sqrt
+from typing import Any
+
+import sympy as sp
+
+from dynamics.games.game import Game
+from dynamics.games.nature import Nature
+from dynamics.regularizers.families import Entropy, Regularizer, Tsallis
+
+from .feedback import Bandit, Exact, Feedback
+from .learner import Learner, payoff_range, playable, whole_number
+from .schedules import Power
+
+
+def hedge(game: Game | Nature, horizon: int | None = None) -> tuple[Learner, ...]:
+    """Hedge with exact feedback, one learner per player.
+
+    For T rounds the step is ``sqrt(8 log(n) / T) / R``, and the regret is at most
+    ``R sqrt(T log(n) / 2)``. Without a horizon, round t has the rate ``2 sqrt(log(n) / t) / R``,
+    and the bound holds at every T, greater by a factor ``sqrt(2)``.
+
+    Examples
+    --------
+    >>> ds.hedge(dy.catalog.matching_pennies(), 10_000)[0].step
+    0.01177...
+    """
+    return _tuned(game, horizon, Entropy(), Exact(), lambda n: log(n) / (1 / 4))
+
+
+def exp3(game: Game | Nature, horizon: int | None = None) -> tuple[Learner, ...]:
+    """EXP3: the entropy with bandit losses and no exploration, one learner per player.
+
+    For T rounds the step is ``sqrt(2 log(n) / (n T)) / R``, and the pseudo-regret is at most
+    ``R sqrt(2 n T log(n))``. Without a horizon, round t has the rate ``sqrt(log(n) / (n t)) / R``,
+    and the bound holds at every T, greater by a factor ``sqrt(2)``.
+
+    Examples
+    --------
+    >>> ds.exp3(dy.catalog.matching_pennies())[0].rate
+    Power(0.2943..., 0.5)
+    """
+    return _tuned(game, horizon, Entropy(), Bandit("loss"), lambda n: log(n) / n)
+
+
+def tsallis_inf(game: Game | Nature, horizon: int | None = None) -> tuple[Learner, ...]:
+    """Tsallis-INF: q = 1/2 with bandit losses and no exploration, one learner per player.
+
+    With ``H = 4 (sqrt(n) - 1)``, the step for T rounds is ``sqrt(2 H / (sqrt(n) T)) / R``, and the
+    pseudo-regret is at most ``R sqrt(8 n T)``. Without a horizon, round t has the rate
+    ``sqrt(H / (sqrt(n) t)) / R``, and the bound holds at every T, greater by a factor ``sqrt(2)``.
+
+    Examples
+    --------
+    >>> ds.tsallis_inf(dy.Nature(np.eye(4)), 400)[0].step
+    0.1
+    """
+    h = Tsallis(sp.S.Half)
+    return _tuned(game, horizon, h, Bandit("loss"), lambda n: float(h.range(n)) / sqrt(n))
+
+
+def annealed_hedge(game: Game | Nature, horizon: int | None = None) -> tuple[Learner, ...]:
+    """Hedge with bandit gains, the step ``t^(-2/3) / R`` and the exploration ``t^(-1/4) / 2``.
+
+    It is Algorithm 2 of Cohen, Héliou and Mertikopoulos, *Learning with Bandit Feedback in
+    Potential Games*. Their Theorem 4 has one step for all players, so R is the greatest of their
+    ranges. The schedules suit every horizon.
+
+    Examples
+    --------
+    >>> ds.annealed_hedge(dy.catalog.stag_hunt())[0].step
+    Power(0.25, 2/3)
+    """
+    players = range(len(playable(game).shape))
+    if horizon is not None:
+        whole_number(horizon, "horizon", 1)
+    spread = max(payoff_range(game, i) for i in players) or 1
+    step, exploration = Power(1 / spread, sp.Rational(2, 3)), Power(0.5, 0.25)
+    return (Learner(step=step, exploration=exploration, feedback=Bandit("gain")),) * len(players)
+
+
+def _tuned(
+    game: Game | Nature,
+    horizon: Any,
+    regularizer: Regularizer,
+    feedback: Feedback,
+    ratio: Callable[[int], float],
+) -> tuple[Learner, ...]:
+    """The learners that minimise ``H / eta_T + C R^2 sum eta_t / 2``, where `ratio` is H / C."""
+    rounds = None if horizon is None else whole_number(horizon, "horizon", 1)
+    learners = []
+    for i, n in enumerate(playable(game).shape):
+        # With one action, or equal payoffs, any step will do.
+        scale = sqrt(ratio(n) or 1) / (payoff_range(game, i) or 1)
+        pace = {"step": scale * sqrt(2 / rounds)} if rounds else {"rate": Power(scale, 0.5)}
+        learners.append(Learner(regularizer, feedback=feedback, **pace))
+    return tuple(learners)

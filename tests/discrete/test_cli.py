@@ -1,0 +1,90 @@
+import json
+from pathlib import Path
+
+import pytest
+import xarray as xr
+
+from discrete.cli import main
+
+SMALL = ["--steps", "3000", "--runs", "40"]
+
+
+def report(capsys, *words):
+    main([*words, *SMALL, "--json"])
+    return json.loads(capsys.readouterr().out, parse_constant=pytest.fail)
+
+
+def test_the_main_job(capsys):
+    main(["stag-hunt"])
+    text = capsys.readouterr().out
+    for part in "x_0_0' =", "-14/5", "asymptotically stable", "ends here", "fitted c", "window":
+        assert part in text
+    assert Path("stag-hunt-runs.png").read_bytes().startswith(b"\x89PNG")
+
+
+def test_theory_and_measurements(capsys):
+    found = report(capsys, "stag-hunt", "--learner", "exp3", "--regret", "--save", "runs.nc")
+    regret = found["measurements"]["pseudo-regret of Player 0"]
+    assert 0 < regret["high"] < found["regret_bound"]["bounds"][0]["value"]
+    saved = xr.load_dataset("runs.nc", engine="scipy").pseudo_regret
+    assert saved[0, :, -1].mean() == pytest.approx(regret["mean"])
+
+
+@pytest.mark.parametrize(
+    ("words", "statuses"),
+    [
+        (
+            "--feedback semi-bandit --tails 5 --decay 1/2",
+            ["applies", "does not apply", "does not apply"],
+        ),
+        (
+            "--feedback bandit-gain --decay 2/3 --anneal 1/4",
+            ["does not apply"] * 2 + ["applies by inference"],
+        ),
+        ("--feedback noisy --bias 0,1 --rate 0.3", ["does not apply"] * 3),
+    ],
+)
+def test_options_reach_the_learner(capsys, words, statuses):
+    found = report(capsys, "stag-hunt", "--guarantees", "--window", "0.5", *words.split())
+    assert [theorem["status"] for theorem in found["guarantees"]["theorems"]] == statuses
+    assert found["comparison"]["shadowing"]["window"] == 0.5
+
+
+def test_parts_that_do_not_apply_say_why(capsys):
+    found = report(
+        capsys, "stag-hunt", "--rate", "1", "--decay", "1", "--regret", "--start", ".3,.7;.5,.5"
+    )
+    assert "1/n" in found["comparison_missing"]
+    assert "--start" in found["regret_bound_missing"]
+    assert found["figure"] is found["comparison"] is None
+
+
+@pytest.mark.parametrize(
+    ("words", "message"),
+    [
+        ("--exploration 1", "exploration is 1.0"),
+        ("--exploration eps", "--exploration is 'eps'"),
+        ("--step 1 --rate 1", "give one"),
+        ("--learner exp3 --step 1", "leave out --step"),
+        ("--anytime", "--learner"),
+        ("--noise 1", "has no noise"),
+        ("--bias 1,2", "--feedback noisy"),
+        ("--feedback noisy --tails -1", "noise is t(-1.0"),
+        ("--regularizer euclidean --exploration 0", "no chance"),
+        ("--steps 1.5", "steps is 1.5"),
+        ("--steps inf", "steps is inf"),
+        ("--seed -1", "--seed is -1"),
+        ("--radius 2", "--radius is 2"),
+        ("--window 1e9", "window is"),
+        ("--start 0.5,0.6;0.5,0.5", "off the simplex"),
+        ("--save runs.txt", ".nc file"),
+        ("--set stag=s", "--set s=VALUE"),
+    ],
+)
+def test_a_mistake_takes_one_line(capsys, words, message):
+    with pytest.raises(SystemExit) as stopped:
+        main(["stag-hunt", *SMALL, *words.split()])
+    (line,) = capsys.readouterr().err.splitlines()
+    assert stopped.value.code
+    assert message in line
+    assert not [*Path().iterdir()]

@@ -1,0 +1,205 @@
+"""The compiled loop, against recursions and expectations that are worked out independently."""
+
+from itertools import product
+
+import numpy as np
+import pytest
+import sympy as sp
+from scipy import optimize, stats
+
+import discrete as ds
+import dynamics as dy
+from discrete import kernel
+from dynamics.compiled import payoffs
+
+RNG = np.random.default_rng(5)
+GAMES = {
+    "2x4": dy.Game.from_payoffs(RNG.integers(-3, 6, (2, 2, 4))),
+    "3x2x4": dy.Game.from_payoffs(RNG.integers(-3, 6, (3, 3, 2, 4))),
+    "population": dy.Game.single_population(RNG.integers(-3, 6, (3, 3))),
+    "lone": dy.Game.from_payoffs([[1, 4, 2]]),
+}
+X = sp.Symbol("x")
+
+
+def choice(q, y):
+    """The choice map, by bisection on its multiplier."""
+    y = y - y.max()
+    if q == 1:
+        return np.exp(y) / np.exp(y).sum()
+
+    def shares(m):
+        return np.maximum(1 + (q - 1) * (y - m), 0) ** (1 / (q - 1))
+
+    return shares(optimize.brentq(lambda m: shares(m).sum() - 1, 0, len(y), xtol=1e-16))
+
+
+def against(table, i, strategies):
+    for j in reversed(range(table.ndim)):
+        if j != i:
+            table = np.tensordot(table, strategies[j], ([j], [0]))
+    return table
+
+
+def recursion(game, learners, steps, actions):
+    """The last strategies, regrets, averages and joint play, given the actions that were drawn."""
+    tables, players = game.payoffs.astype(float), range(len(game.shape))
+    Y, regret, play = ([np.zeros(n) for n in game.shape] for _ in range(3))
+    realized, joint = [np.zeros(n) for n in game.shape], np.zeros(tables[0].shape)
+    for t in range(1, steps + 2):
+        x = []
+        for one, y in zip(learners, Y, strict=True):
+            eps, rate = one.exploration(t), one.rate(t) if one.rate else 1
+            x.append(eps / len(y) + (1 - eps) * choice(float(one.regularizer.q), rate * y))
+        if t > steps:
+            return x, regret, realized, play, joint
+        mixed = [x[j] for j in game.seats]
+        pure = mixed if actions is None else [np.eye(len(x[j]))[actions[j][t - 1]] for j in players]
+        joint += np.prod(np.meshgrid(*pure, indexing="ij"), axis=0)
+        for i, one in enumerate(learners):
+            v = against(tables[i], i, mixed if one.feedback == ds.Exact() else pure)
+            regret[i] += v - v @ x[i]
+            realized[i] += v - v @ pure[i]
+            play[i] += x[i]
+            if isinstance(one.feedback, ds.Bandit):
+                top = tables[i].max() * (one.feedback.kind == "loss")
+                v = top - pure[i] * (top - v) / x[i]
+            Y[i] += (one.step(t) if one.step else 1) * v
+    raise AssertionError
+
+
+def check(game, learners, runs):
+    draws, steps = any(one.feedback.draws_actions for one in learners), 40
+    keep = ["regret", "time_average", "joint", *["actions"] * draws]
+    done = ds.simulate(game, learners, steps, runs=runs, keep=keep, rng=1)
+    for r in {0, runs - 1}:
+        actions = [a[r] for a in done.actions] if draws else None
+        x, regret, realized, play, joint = recursion(game, learners, steps, actions)
+        assert done.joint[r] == pytest.approx(joint / steps, abs=1e-9)
+        for i in range(len(learners)):
+            assert done.x[i][r, -1] == pytest.approx(x[i], abs=1e-8)
+            assert done.regret()[i][r, -1] == pytest.approx(regret[i].max(), abs=1e-7)
+            assert done.time_average[i][r, -1] == pytest.approx(play[i] / steps, abs=1e-8)
+            if draws:
+                assert done.regret("realized")[i][r, -1] == pytest.approx(realized[i].max())
+
+
+@pytest.mark.parametrize("name", GAMES)
+@pytest.mark.parametrize("q", [0, 0.3, 0.5, 1, 1.5, 1.8, 2, 2.5, 3])
+@pytest.mark.parametrize("form", ["step", "rate"])
+def test_exact_feedback(name, q, form):
+    pace = {form: ds.Power(0.1, 0.4)}
+    learner = ds.Learner(dy.Tsallis(q), exploration=ds.Power(0.3, 0.2), **pace)
+    check(GAMES[name], [learner] * len(GAMES[name].shape), 1 if form == "step" else 11)
+
+
+@pytest.mark.parametrize("name", ["2x4", "3x2x4", "lone"])
+@pytest.mark.parametrize(
+    "feedback", [ds.SemiBandit(), ds.Bandit("gain"), ds.Bandit("loss")], ids=repr
+)
+@pytest.mark.parametrize(("q", "runs"), [(1, 1), (1, 131), (0.5, 19), (2, 19)])
+def test_drawn_feedback(name, feedback, q, runs):
+    learner = ds.Learner(
+        dy.Tsallis(q), step=ds.Power(0.05, 0.3), exploration=0.2, feedback=feedback
+    )
+    check(GAMES[name], [learner] * len(GAMES[name].shape), runs)
+
+
+@pytest.mark.parametrize("runs", [1, 9])
+def test_each_player_has_their_own_learner(runs):
+    learners = [
+        ds.Learner(dy.Euclidean(), rate=lambda n: 0.1 / n**0.5),
+        ds.Learner(step=0.02, exploration=0.3 / sp.sqrt(X), feedback=ds.Bandit("loss")),
+        ds.Learner(dy.LogBarrier(), step=ds.Power(0.3, 1), feedback=ds.SemiBandit()),
+    ]
+    check(GAMES["3x2x4"], learners, runs)
+
+
+def test_a_population_meets_an_independent_draw():
+    game, x0 = GAMES["population"], np.array([0.5, 0.3, 0.2])
+    learner = ds.Learner(step=0.1, feedback=ds.Bandit("gain"))
+    done = ds.simulate(game, learner, 1, runs=20_000, x0=x0, keep=["joint", "payoffs"], rng=0)
+    counts = done.joint.sum(axis=0)
+    assert stats.chisquare(counts.ravel(), 20_000 * np.outer(x0, x0).ravel()).pvalue > 1e-3
+    paid = done.joint * game.payoffs[0].astype(float)
+    assert np.array_equal(done.payoffs[0][:, 0], paid.sum(axis=(1, 2)))
+    moves = done.y[0][:, 1] - done.y[0][:, 0] - 0.1 * paid.sum(axis=2) / x0
+    assert np.ptp(moves, axis=1).max() < 1e-12
+
+
+def test_a_kernel_of_ones_own_plays_like_the_family_that_it_belongs_to():
+    own = dy.Regularizer.from_kernel(-4 * sp.sqrt(X), X)
+    ends = [
+        ds.simulate(
+            GAMES["2x4"], ds.Learner(h, step=0.05, feedback=ds.Bandit("loss")), 200, runs=5, rng=0
+        )
+        for h in (own, dy.Tsallis(0.5))
+    ]
+    assert ends[0].x[1] == pytest.approx(ends[1].x[1], abs=1e-8)
+
+
+@pytest.mark.parametrize("q", [0, 0.01, 0.5, 1 - 1e-9, 1 + 1e-9, 1.5, 1.99, 2, 2.01, 3, 12])
+def test_choices_are_optimal_and_ignore_their_neighbours(q):
+    rng, h = np.random.default_rng(0), dy.Tsallis(q)
+    for n in 1, 2, 5, 200:
+        y = rng.normal(size=(45, n)) * 10.0 ** rng.integers(-4, 3, (45, 1))
+        y[:5] = y[:5].round(1)
+        x = h.choice(y)
+        assert np.array_equal(x, [h.choice(row) for row in y])
+        for shares, scores in zip(x, y, strict=True):
+            used = shares > 1e-200
+            slope = np.expm1((q - 1) * np.log(shares[used])) / (q - 1)
+            level, size = scores[used] - slope, 1e-11 * (1 + abs(scores).max() + abs(slope).max())
+            assert np.ptp(level) < size
+            assert q < 1.1 or (scores[~used] + 1 / (q - 1) <= level[0] + size).all()
+
+
+@pytest.mark.parametrize("name", ["2x4", "3x2x4", "population"])
+@pytest.mark.parametrize(
+    "feedback",
+    [ds.Exact(), ds.Noisy(1), ds.SemiBandit(1), ds.Bandit("gain"), ds.Bandit("loss")],
+    ids=repr,
+)
+def test_the_expected_update_is_the_mean_field(name, feedback, monkeypatch):
+    """The kernel's own update runs on symbols, and is averaged over all draws and the noise."""
+    for module in kernel, payoffs:
+        for key, value in list(vars(module).items()):
+            if hasattr(value, "py_func"):
+                monkeypatch.setattr(module, key, value.py_func)
+    noise = sp.Symbol("xi")
+    monkeypatch.setattr(kernel, "normal", lambda _, out: out.fill(noise))
+
+    game = GAMES[name]
+    flow = ds.mean_flow(game, ds.Learner(step=1, exploration=0.25, feedback=feedback))
+    seats, count, rows = payoffs.seat_rows(game.shape, game.seats), len(game.shape), sum(game.shape)
+    tables = [game.float_payoffs(i, feedback.baseline) for i in range(count)]
+    flags = feedback.draws_actions, feedback.sees_all_actions, feedback.freedom
+    players = kernel.Players(seats, None, *([flag] * count for flag in flags))
+    ones, exact = np.ones((count, 1), int), payoffs.flat_tables(tables).astype(int).astype(object)
+    chunk = kernel.Chunk(*[[]] * len(kernel.Chunk._fields))._replace(
+        tables=exact[None], steps=ones, scales=ones, biases=np.zeros((1, rows), int)
+    )
+    mean = np.zeros(rows, object)
+    for drawn in product(*(range(game.shape[j]) for j in game.seats)):
+        sizes = {"y": (rows, 1), "v": (rows, 1), "weights": (24, 1), "work": 1, "chance": 1}
+        arrays = {key: np.zeros(sizes.get(key, 0), object) for key in kernel.State._fields}
+        state = kernel.State(**arrays)._replace(
+            x=np.array(sum(flow.x, ()))[:, None],
+            drawn=np.array(drawn)[:, None],
+            index=np.zeros(1, int),
+            noise=np.zeros((5 * bool(feedback.freedom), 1), object),
+        )
+        for i in range(count):
+            kernel._learn(players, chunk, state, i, 0)
+        mean += (
+            sp.prod(flow.x[j][a] for j, a in zip(game.seats, drawn, strict=True)) * state.y[:, 0]
+        )
+
+    point = {x[-1]: 1 - sum(x[:-1]) for x in flow.x}
+    for x, field, (first, end) in zip(flow.x, flow.field, seats, strict=False):
+        V = [sp.nsimplify(sp.expand(u).subs(noise, 0)) for u in mean[first:end]]
+        z = [(p - sp.Rational(1, 4 * len(x))) * sp.Rational(4, 3) for p in x]
+        for a, rate in enumerate(field):
+            derived = sp.Rational(3, 4) * z[a] * (V[a] - np.dot(z, V))  # the chain rule through Q
+            ring = sp.QQ[sum(flow.x, ())]
+            assert ring.from_sympy((derived - rate).xreplace(point)) == 0
