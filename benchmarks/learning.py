@@ -110,7 +110,7 @@ def combinations():
     """Every regularizer with every feedback, keeping what `simulate` keeps by default."""
     rows = []
     for name, q in REGULARIZERS.items():
-        times = [race(3, q, feedback, 2000, True, repeats=2) for feedback in FEEDBACK]
+        times = [race(3, q, feedback, 3000, True, repeats=2) for feedback in FEEDBACK]
         rows.append([name, *(f"{t / ours:.1f} ({t / alone:.1f})" for t, ours, alone in times)])
     show("Ratios to NumPy on all cores (and on one thread)", rows, ["", *FEEDBACK])
 

@@ -187,22 +187,21 @@ class Comparison(Document):
         return ends_of(self.flow, last, self.radius)[0]
 
     @cached_property
-    def _decided_ends(self) -> tuple[list[Limit], int]:
-        """The ends of the orbits that a nudge to their start does not change, and the others."""
+    def _possible_ends(self) -> list[list[Limit]]:
+        """For each start, the distinct ends of its orbit and of two that start a nudge away."""
         orbit, rng = self.orbit, np.random.default_rng(0)
         nudges = [_NUDGE * rng.standard_normal(n) for n in self.game.shape]
         ends, times = [self._orbit_ends(orbit)], np.unique([0, orbit.t[-1]])
         for sign in 1, -1:
             y0 = [y[..., 0, :] + sign * nudge for y, nudge in zip(orbit.y, nudges, strict=True)]
             ends.append(self._orbit_ends(integrate(self.flow, None, times, y0=y0)))
-        decided = [end for end, *near in zip(*ends, strict=True) if near == [end, end]]
-        return decided, len(ends[0]) - len(decided)
+        return [[*dict.fromkeys(possible)] for possible in zip(*ends, strict=True)]
 
     @cached_property
     def orbit_limits(self) -> dict[Limit, float]:
         """Like `limits`, for the ODE at the end of the same clock; see also `orbit_undecided`."""
-        decided, others = self._decided_ends
-        return {end: k / (len(decided) + others) for end, k in Counter(decided).most_common()}
+        counts = Counter(end for end, *others in self._possible_ends if not others)
+        return {end: k / len(self._possible_ends) for end, k in counts.most_common()}
 
     @property
     def orbit_undecided(self) -> float:
@@ -210,8 +209,11 @@ class Comparison(Document):
 
         They lie between basins, where rounding decides the end, and `orbit_limits` omits them.
         """
-        decided, others = self._decided_ends
-        return others / (len(decided) + others)
+        return sum(len(ends) > 1 for ends in self._possible_ends) / len(self._possible_ends)
+
+    @cached_property
+    def _undecided_ends(self) -> dict[Limit, None]:
+        return {end: None for ends in self._possible_ends if len(ends) > 1 for end in ends}
 
     def name(self, limit: Limit) -> str:
         """A limit in words."""
@@ -229,7 +231,7 @@ class Comparison(Document):
 
     def _rows(self) -> Iterator[tuple[Limit, Estimate, float]]:
         intervals, never = self.intervals(), share(0, len(self.runs))
-        for limit in self.limits | self.orbit_limits:
+        for limit in dict.fromkeys([*self.limits, *self.orbit_limits, *self._undecided_ends]):
             yield limit, intervals.get(limit, never), self.orbit_limits.get(limit, 0.0)
 
     def blocks(self) -> Iterator[Text | Table]:
@@ -262,7 +264,7 @@ class Comparison(Document):
                 _verdicts(limit),
                 f"{part.mean:.1%}",
                 f"{part.low:.1%} to {part.high:.1%}",
-                "ends here" if ode == 1 else f"{ode:.1%}" if ode else "",
+                self._ode_text(limit, ode),
             ]
             for k, (limit, part, ode) in enumerate(found)
             if k < _REPORTED_LIMITS or limit is None or ode == 1
@@ -285,6 +287,11 @@ class Comparison(Document):
                 f"For {self.unexamined:,} of them it is undecided whether a rest point is near: "
                 "they mix too many actions to search."
             )
+
+    def _ode_text(self, limit: Limit, share: float) -> str:
+        if share:
+            return "ends here" if share == 1 else f"{share:.1%}"
+        return "may end here" if limit in self._undecided_ends else ""
 
     def _rate_blocks(self) -> Iterator[Text | Table]:
         if not self.rates:
@@ -343,6 +350,7 @@ class Comparison(Document):
                 "runs": part.mean,
                 "interval": [part.low, part.high],
                 "ode": ode,
+                "ode_may_end_here": bool(ode) or limit in self._undecided_ends,
             }
             for limit, part, ode in self._rows()
         ]

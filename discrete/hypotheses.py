@@ -8,6 +8,7 @@ import sympy as sp
 
 import dynamics as dy
 from dynamics.document import Text
+from dynamics.exact import is_identically_zero, sign
 from dynamics.games.game import Game
 
 from .asymptotics import decay, is_summable, limit, never_rises, vanishes
@@ -78,8 +79,11 @@ def one_step(learners: tuple[Learner, ...]) -> Hypothesis:
             return True, ""
         if one.pace.expr is None or first.expr is None:
             return _NO_FORMULA
-        same = one.pace.expr.equals(first.expr)
-        return same, "" if same else f"the steps are {first} and {one.pace}"
+        gap = one.pace.expr - first.expr
+        if is_identically_zero(gap):
+            return True, ""
+        differs = any(sign(gap.subs(ROUND, n)) for n in (1, 2, 10, 10**6))
+        return False if differs else None, f"the steps are {first} and {one.pace}"
 
     return for_each("one step for all players", is_first, learners)
 

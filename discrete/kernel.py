@@ -4,6 +4,7 @@ It advances a block of runs, the *lanes*, by a chunk of rounds. Schedules, and n
 SciPy can draw, come in as arrays. An array that is not wanted is empty.
 """
 
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -17,9 +18,9 @@ from dynamics.compiled.payoffs import (
     expected_payoffs,
     inlined,
     mean_payoff,
+    opponents,
     own_payoff,
     profile_index,
-    profile_weights,
 )
 
 from .streams import normal, student, uniform
@@ -108,7 +109,7 @@ def _one_lane(context: Any, state: Any) -> Any:
     return state(state), generate
 
 
-@inlined
+@partial(routine, inline="always")  # one level fewer for the compiler to optimise
 def _advance(players: Players, chunk: Chunk, state: State, record: Record, slot: int) -> int:
     seats, rounds = players.seats, chunk.steps.shape[1]
     for t in range(rounds + chunk.is_last):
@@ -237,9 +238,12 @@ def _tally(seats: Any, state: State, actions: Any, t: int) -> None:
         for b in range(lanes):
             joint[np.uint64(state.index[b]), b] += 1
     elif len(joint):
-        for k in range(profile_weights(seats, len(seats), state.x, state.weights)):
-            for b in range(lanes):
-                joint[k, b] += state.weights[k, b]
+        chances = opponents(seats, 0, state.x, state.weights)
+        for a in range(seats[0, 1]):
+            block = joint[a * len(chances) :]
+            for k in range(len(chances)):
+                for b in range(lanes):
+                    block[k, b] += state.x[a, b] * chances[k, b]
     for j in range(actions.shape[1]):
         for b in range(lanes):
             actions[t, j, b] = state.drawn[j, b]

@@ -51,19 +51,28 @@ def profile_weights(seats: Any, without: int, x: Any, weights: Any) -> int:
     return count
 
 
+@partial(routine, inline="always")
+def opponents(seats: Any, player: int, x: Any, weights: Any) -> Any:
+    """The chance of each profile of the other seats: a lone opponent's strategy, or `weights`."""
+    if len(seats) == 2:
+        return x[seats[1 - player, 0] : seats[1 - player, 1]]
+    return weights[: profile_weights(seats, player, x, weights)]
+
+
 @inlined
 def expected_payoffs(table: Any, seats: Any, player: int, x: Any, v: Any, weights: Any) -> None:
     """Write the player's payoffs against the others' mixed strategies to `v`."""
     actions, lanes = v.shape
-    columns = profile_weights(seats, player, x, weights)
+    chances = opponents(seats, player, x, weights)
     for a in range(actions):
-        row = table[a * columns :]
+        row = table[a * len(chances) :]
+        payoff = row[0]
         for b in range(lanes):
-            v[a, b] = 0.0
-        for k in range(columns):
+            v[a, b] = payoff * chances[0, b]
+        for k in range(1, len(chances)):
             payoff = row[k]
             for b in range(lanes):
-                v[a, b] += payoff * weights[k, b]
+                v[a, b] += payoff * chances[k, b]
 
 
 @inlined
@@ -103,7 +112,7 @@ def own_payoff(table: Any, seats: Any, player: int, drawn: Any, u: Any, index: A
 def mean_payoff(v: Any, x: Any, mean: Any) -> None:
     """Write ``<v, x>`` to `mean`."""
     for b in range(len(mean)):
-        mean[b] = 0.0
-    for a in range(len(v)):
+        mean[b] = v[0, b] * x[0, b]
+    for a in range(1, len(v)):
         for b in range(len(mean)):
             mean[b] += v[a, b] * x[a, b]

@@ -146,6 +146,7 @@ def test_a_start_between_basins_has_no_decided_orbit():
     assert comparison.orbit_undecided == 0.5
     assert [point.support for point in comparison.orbit_limits] == [((0,), (0,))]
     assert "undecided" in str(comparison)
+    assert "may end here" in str(comparison)
 
 
 def test_arms_are_compared_with_the_flow_of_their_means():
