@@ -76,7 +76,9 @@ def beside(name, size, ours, peer):
     """One row: the mean times over random games without continua, after one to warm up."""
     times = []
     tables = (np.random.default_rng(seed).integers(-999, 1000, size) for seed in count())
-    for U in islice((U for U in tables if not dy.analyze(dy.Replicator(game_of(U))).continua), GAMES + 1):
+    for U in islice(
+        (U for U in tables if not dy.analyze(dy.Replicator(game_of(U))).continua), GAMES + 1
+    ):
         (seconds, rows), (theirs, equilibria) = timed(ours, U), peer(U)
         nash = np.array([[*chain(*row[0].x)] for row in rows if row[2]], float)
         if any(abs(nash - x).max(axis=1).min() > 1e-6 for x in equilibria):

@@ -26,7 +26,7 @@ class Feedback:
     @property
     def baseline(self) -> str:
         """What may be taken off the payoffs without changing play; see `Game.float_payoffs`."""
-        return "first"
+        return "best"
 
     @property
     def deviation(self) -> Schedule | None:

@@ -12,11 +12,10 @@ from numba import types
 from numba.extending import intrinsic
 
 from dynamics.compiled.choice import choose
-from dynamics.compiled.jit import entry, routine
+from dynamics.compiled.jit import entry, inlined, routine
 from dynamics.compiled.payoffs import (
     drawn_payoffs,
     expected_payoffs,
-    inlined,
     mean_payoff,
     opponents,
     own_payoff,

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from dynamics.compiled.exponential import elementary, exp_nonpositive, log_positive
-from dynamics.compiled.payoffs import inlined
+from dynamics.compiled.jit import inlined
 
 _COSINE = tuple((-1) ** k / math.factorial(2 * k) for k in range(8, -1, -1))
 _SINE = tuple((-1) ** k / math.factorial(2 * k + 1) for k in range(8, -1, -1))

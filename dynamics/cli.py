@@ -38,6 +38,8 @@ def main(words: Sequence[str] | None = None) -> None:
 
 
 def _analyze(options: argparse.Namespace) -> None:
+    if options.json and options.latex:
+        raise ValueError("give --json or --latex, not both")
     exploration = command.value(options.exploration, "--exploration")
     flow = FTRL(command.game_of(options), command.regularizer_of(options), exploration)
     assume = [claim for text in options.assume for claim in _inequalities(text)]

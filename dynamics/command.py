@@ -102,7 +102,7 @@ def game_of(options: argparse.Namespace) -> Game:
         guesses = get_close_matches(name, GAMES, 1)
         hint = f"did you mean {guesses[0]}?" if guesses else "--help lists the catalog"
         raise ValueError(f"{path} is neither a file nor a game in the catalog; {hint}")
-    return read_game(path, options.kind).subs(settings)
+    return read_game(path, options.kind and options.kind.replace("-", "_")).subs(settings)
 
 
 def regularizer_of(options: argparse.Namespace) -> Regularizer:

@@ -65,7 +65,12 @@ def short(value: sp.Expr) -> sp.Expr:
     if not value.is_number or (value.is_Rational and max(abs(value.p), value.q) < 10**4):
         return value
     brief = not value.is_Rational and not value.has(sp.Float) and sp.count_ops(value) < 4
-    return value if brief and len(str(value)) <= _LONGEST_EXACT else sp.N(value, 30).evalf(4)
+    if brief and len(str(value)) <= _LONGEST_EXACT:
+        return value
+    number = sp.N(value, 30)
+    # A share that is nearly 1 must not read as a vertex.
+    lack = 1 - number if number.is_Float and 0.9999 < number < 1 else 1
+    return number.evalf(min(4 - int(sp.log(lack, 10)), 30))
 
 
 def profile_text(x: Sequence[Sequence[sp.Expr]]) -> Text:

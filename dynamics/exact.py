@@ -74,6 +74,7 @@ def substitution(
 ) -> dict[sp.Symbol, Any]:
     """`values`, keyed by the parameters that have the keys' names."""
     by_name = {p.name: p for p in parameters}
+    values = dict(values)
     for key, value in values.items():
         if str(key) not in by_name:
             known = ", ".join(by_name) or "none"
@@ -90,6 +91,12 @@ def require_numbers(parameters: Iterable[sp.Symbol], task: str) -> None:
         raise ValueError(
             f"{task} needs a number for {', '.join(names)}; substitute with .subs({{{example}}})"
         )
+
+
+def divisors(expr: sp.Expr) -> list[sp.Expr]:
+    """The parts at whose zeros the expression may have a pole."""
+    powers = [p.base for p in expr.atoms(sp.Pow) if not p.exp.is_nonnegative]
+    return sorted({*powers, *(f.args[0] for f in expr.atoms(sp.log))}, key=sp.default_sort_key)
 
 
 def is_identically_zero(expr: sp.Expr) -> bool:

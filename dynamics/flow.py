@@ -1,5 +1,6 @@
 """FTRL and the replicator: fields, Jacobians and Fenchel couplings, in SymPy."""
 
+import re
 from collections.abc import Mapping, Sequence
 from functools import cached_property
 from itertools import chain
@@ -13,7 +14,15 @@ from .concepts.potentials import potential
 from .exact import exact, is_rounded, parameters_of, substitution
 from .games.game import Game, expectation
 from .games.nature import TIME, Nature
-from .profiles import ExactProfile, Support, exact_strategies, per_player
+from .profiles import (
+    FLOOR_ROUNDING,
+    SUM_TOLERANCE,
+    ExactProfile,
+    Support,
+    entries,
+    exact_strategies,
+    per_player,
+)
 from .regularizers.families import Entropy, Regularizer
 from .tidy import eliminate_last, product, tidy, tidy_on_simplex
 
@@ -84,13 +93,13 @@ class FTRL:
 
     @cached_property
     def _state(self) -> dict[str, sp.Symbol]:
-        time = [TIME] if isinstance(self.game, Nature) else []
-        return {s.name: s for vector in (*self.x, *self.y, time) for s in vector}
+        return {s.name: s for s in chain(*self.x, *self.y)}
 
     @property
     def assumptions(self) -> tuple[Any, ...]:
         """What the flow requires of its parameters, beyond their symbols' own assumptions."""
         conditions = [c for h in self.regularizers for c in h.assumptions]
+        conditions += self.game.assumptions if isinstance(self.game, Game) else []
         conditions += [c for eps in self.exploration for c in (eps >= 0, eps < 1)]
         return tuple({c: None for c in (*conditions, *(s > 0 for s in self.speed)) if c != sp.true})
 
@@ -143,15 +152,20 @@ class FTRL:
         >>> dy.Replicator(dy.catalog.hawk_dove(), exploration=0.1).chosen([0.95, 0.05])
         ((1, 0),)
         """
-        z = []
-        for i, shares in enumerate(exact_strategies(x, self.game.shape, name)):
+        z, given = [], entries(x, self.game.shape, name)
+        for i, shares in enumerate(exact_strategies(given, self.game.shape, name)):
             eps = self.exploration[i]
-            floor = eps / len(shares)
-            if any((share - floor).is_negative for share in shares):
+            floor, mass = eps / len(shares), 1 - eps
+            excess = [share - floor for share in shares]
+            if any(map(is_rounded, given[i])) and all(e.is_number for e in excess):
+                excess = [e * int(not -SUM_TOLERANCE < e <= FLOOR_ROUNDING * floor) for e in excess]
+                mass = sum(excess)
+            if any(e.is_negative for e in excess):
                 raise ValueError(
-                    f"{name}[{i}] is {list(shares)}; with exploration {eps}, give shares >= {floor}"
+                    f"{name}[{i}] is {list(given[i])}; "
+                    f"with exploration {eps}, give shares >= {floor}"
                 )
-            z.append(tuple(sp.cancel((p - floor) / (1 - eps)) if eps else p for p in shares))
+            z.append(tuple(sp.cancel(e / mass) for e in excess) if eps else shares)
         return tuple(z)
 
     @cached_property
@@ -178,7 +192,15 @@ class FTRL:
         >>> dy.FTRL(dy.catalog.rps_standard(), dy.Euclidean()).field_on([[0, 1]])
         ((-x_0/2 - x_1/2 + x_2, x_0/2 + x_1/2 - x_2, 0),)
         """
-        return tuple(self._player_field(i, tuple(used)) for i, used in enumerate(support))
+        used = [
+            tuple(sorted(set(actions))) for actions in entries(support, self.game.shape, "support")
+        ]
+        if not all(
+            actions and set(actions) <= set(range(n))
+            for actions, n in zip(used, self.game.shape, strict=True)
+        ):
+            raise ValueError(f"support is {support}; give some of each player's actions, by index")
+        return tuple(self._player_field(i, actions) for i, actions in enumerate(used))
 
     def _player_field(self, i: int, used: tuple[int, ...]) -> tuple[sp.Expr, ...]:
         x, v, eps, speed = self.x[i], self._v[i], self.exploration[i], self.speed[i]
@@ -200,11 +222,13 @@ class FTRL:
                 if self.game.parameters
                 else sp.expand(v[a] - v[b])
             )
+            forms = (g[a], g[b], 1 / total), (1 / (1 / g[a] + 1 / g[b]),)
+            factors = forms[own != excess and sp.count_ops(forms[1]) < sp.count_ops(forms[0]) / 2]
             for c, lead in (a, gain), (b, tidy(-gain)):
-                rates[c] = sp.Mul(shared, g[a], g[b], 1 / total, lead)
+                rates[c] = sp.Mul(shared, *factors, lead)
             return tuple(rates)
         mean = sp.Add(*(g[a] * v[a] for a in used))
-        mean = min(mean, tidy(mean), key=sp.count_ops) if len(used) < 6 else mean
+        mean = min(mean, tidy(mean), key=sp.count_ops) if len(used) < 6 and not eps else mean
         for a in used:
             rates[a] = sp.Mul(shared, g[a], v[a] + product(-1 / total, mean))
         return tuple(rates)
@@ -232,7 +256,7 @@ class FTRL:
         [[0, 1], [-1, 0]]
         """
         game = self.finite_game("a Jacobian")
-        point = self.x if x is None else exact_strategies(x, game.shape, "x")
+        point = self.x if x is None else self.played(self.chosen(x))
         z, v, Dv = self.chosen(point), game.payoff_vectors(point), game.payoff_jacobian(point)
         own, response, keep, lift = [], [], [], []
         for i, (h, n) in enumerate(zip(self.regularizers, game.shape, strict=True)):
@@ -263,18 +287,22 @@ class FTRL:
         True
         """
         expr = exact(expr, "the expression")
-        known = self._state | {p.name: p for p in self.parameters}
+        known = {TIME.name: TIME} | self._state | {p.name: p for p in self.parameters}
         return expr.xreplace({s: known.get(s.name, s) for s in expr.free_symbols})
 
     def expression(self, expr: Any) -> sp.Expr:
         """`named`, refusing a function of the state that is written in symbols of its own."""
         expr = self.named(expr)
-        foreign = sorted(map(str, expr.free_symbols - {*self._state.values(), *self.parameters}))
-        if foreign and expr.free_symbols.isdisjoint(self._state.values()):
-            raise ValueError(
-                f"the expression holds {', '.join(foreign)} but no share or score of this flow; "
-                f"write it in flow.x and flow.y, such as {self.x[0][0]}"
-            )
+        foreign = sorted(
+            map(str, expr.free_symbols - {TIME, *self._state.values(), *self.parameters})
+        )
+        stateless = expr.free_symbols.isdisjoint(self._state.values())
+        for name in foreign:
+            if stateless or re.match(r"[xy]_?{?\d", name):
+                raise ValueError(
+                    f"the expression holds {name}, which is no share or score of this flow; "
+                    f"write it in flow.x and flow.y, such as {self.x[0][0]}"
+                )
         return expr
 
     def chain_rule(self, expr: sp.Expr, support: Support | None = None) -> sp.Expr:
@@ -282,7 +310,7 @@ class FTRL:
         field = self.field if support is None else self.field_on(support)
         rates = zip(sum(self.x + self.y, ()), sum(field + self.score_field, ()), strict=True)
         symbols = expr.free_symbols
-        explicit = expr.diff(TIME) if isinstance(self.game, Nature) else 0
+        explicit = 0 if TIME in self.parameters else expr.diff(TIME)
         return sp.Add(
             explicit, *(expr.diff(s) * rate for s, rate in rates if rate and s in symbols)
         )
@@ -291,7 +319,8 @@ class FTRL:
         """The derivative of an expression along the flow.
 
         An expression in `x` gives one in `x`, which holds on the interior. An expression that
-        holds `y` gives one in `y` alone, which holds on the boundary too.
+        holds `y` gives one in `y` alone, which holds on the boundary too. A symbol named ``t`` is
+        the time unless it is a parameter, and other symbols are constants.
 
         Examples
         --------

@@ -8,7 +8,7 @@ import numpy as np
 import sympy as sp
 from numpy.typing import NDArray
 
-from .exact import exact, is_identically_zero
+from .exact import FLOATS, exact, is_identically_zero
 
 Floats = NDArray[np.float64]
 Profile = tuple[Floats, ...]
@@ -16,6 +16,7 @@ ExactProfile = tuple[tuple[sp.Expr, ...], ...]
 Support = tuple[tuple[int, ...], ...]
 
 SUM_TOLERANCE = 1e-9
+FLOOR_ROUNDING = 1e-15  # relative: a float share this near the exploration floor is on it
 
 
 def is_sequence(value: Any) -> bool:
@@ -25,20 +26,35 @@ def is_sequence(value: Any) -> bool:
     return hasattr(value, "__len__") and not isinstance(value, str | bytes | dict | set)
 
 
+def unpacked(sequence: Any) -> Any:
+    """A sequence as a list, a tuple or a plain array, which iterate by row."""
+    if isinstance(sequence, list | tuple):
+        return sequence
+    if np.ma.is_masked(sequence):
+        raise ValueError("the array has masked entries; give a number for each")
+    return np.asarray(sequence)
+
+
+def vector(sequence: Any) -> Any:
+    """`unpacked`, with a SymPy matrix of one row or one column read as a vector."""
+    is_flat = isinstance(sequence, sp.MatrixBase) and 1 in sequence.shape
+    return list(sequence) if is_flat else unpacked(sequence)
+
+
 def per_player(value: Any, players: int, name: str) -> tuple[Any, ...]:
     """A setting for each player, from one for all or a list of them."""
     if not is_sequence(value):
         return (value,) * players
     if len(value) != players:
         raise ValueError(f"{name} has {len(value)} entries; give one, or {players}: one per player")
-    return tuple(value)
+    return tuple(vector(value))
 
 
 def entries(profile: Any, shape: Sequence[int], name: str) -> list[Any]:
     """The entry of each player. A lone player's entry may come bare."""
     if not is_sequence(profile):
         raise TypeError(f"{name} is {profile!r}; give one vector per player")
-    given = list(profile)
+    given = list(vector(profile))
     if len(shape) == 1 and not (len(given) == 1 and is_sequence(given[0])):
         return [given]
     if len(given) != len(shape) or not all(map(is_sequence, given)):
@@ -46,16 +62,16 @@ def entries(profile: Any, shape: Sequence[int], name: str) -> list[Any]:
             f"{name} must hold one vector for each of the {len(shape)} players, "
             f"of lengths {tuple(shape)}"
         )
-    return given
+    return [*map(vector, given)]
 
 
 def exact_profile(profile: Any, shape: Sequence[int], name: str) -> ExactProfile:
     """One vector of SymPy expressions per player."""
     vectors = entries(profile, shape, name)
-    for i, (vector, n) in enumerate(zip(vectors, shape, strict=True)):
-        if len(vector) != n:
-            raise ValueError(f"{name}[{i}] has {len(vector)} entries; give {n}, one per action")
-    return tuple(tuple(exact(p, f"an entry of {name}") for p in vector) for vector in vectors)
+    for i, (entry, n) in enumerate(zip(vectors, shape, strict=True)):
+        if len(entry) != n:
+            raise ValueError(f"{name}[{i}] has {len(entry)} entries; give {n}, one per action")
+    return tuple(tuple(exact(p, f"an entry of {name}") for p in entry) for entry in vectors)
 
 
 def exact_strategies(profile: Any, shape: Sequence[int], name: str) -> ExactProfile:
@@ -105,11 +121,13 @@ def holds_floats(profile: Any) -> bool:
     def leaves(value: Any) -> list[Any]:
         if isinstance(value, np.ndarray) and value.dtype != object:
             return list(value.flat[:1])
-        return [leaf for v in value for leaf in leaves(v)] if is_sequence(value) else [value]
+        return (
+            [leaf for v in unpacked(value) for leaf in leaves(v)] if is_sequence(value) else [value]
+        )
 
     found = leaves(profile)
     symbolic = any(getattr(p, "free_symbols", None) for p in found)
-    return not symbolic and any(isinstance(p, float | np.floating) for p in found)
+    return not symbolic and any(isinstance(p, FLOATS) for p in found)
 
 
 def split(stacked: NDArray[Any], shape: Sequence[int]) -> Profile:

@@ -127,6 +127,14 @@ class Balls(Field):
             raise Unknown
         return _BALL_FUNCTIONS[expr.func](*parts)
 
+    def bounds(self, element: Any) -> tuple[sp.Expr, sp.Expr]:
+        """The midpoint and the radius, exactly. Unlike a ball, they can be pickled."""
+        return RATIONALS.express(element.mid().fmpq()), RATIONALS.express(element.rad().fmpq())
+
+    def from_bounds(self, bounds: tuple[sp.Expr, sp.Expr]) -> Any:
+        """The inverse of `bounds`."""
+        return arb(*map(RATIONALS.convert, bounds))
+
     def express(self, element: Any) -> sp.Expr:
         """The midpoint, to 30 digits; 0 if the interval holds 0."""
         ball = arb(element)

@@ -6,7 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from .fields import Array, Field
+from .fields import Array, Field, Unknown
+
+_FEW, _MANY = 2, 11  # signed entries of a form: up to which subsets are quick, and possible
 
 
 def subsets(items: Sequence[Any], least: int = 0) -> Iterator[tuple[Any, ...]]:
@@ -88,6 +90,18 @@ def greatest_sign(field: Field, form: Array, free: Sequence[bool]) -> int:
         form, greatest = (form - np.outer(row, row) / pivot, greatest) if sign else (form, 0)
     if all(field.sign(entry) <= 0 for entry in form.flat):
         return max([greatest, *map(field.sign, form.diagonal())])
+    if any(field.sign(entry) > 0 for entry in form.diagonal()):
+        return 1
+    if len(form) > _FEW and (anywhere := greatest_sign(field, form, [True] * len(form))) <= 0:
+        unit = field.eye(len(form))
+        flat = (
+            anywhere == 0
+            and cone_point(field, len(form), zero=form, nonnegative=unit, positive=[sum(unit)])
+            is not None
+        )
+        return 0 if flat else greatest
+    if len(form) > _MANY:
+        raise Unknown
     # Gaddum: a sign occurs if and only if some x > 0 on a subset has `form @ x` of that sign there.
     for used in subsets(range(len(form)), 1):
         block, size = form[np.ix_(used, used)], len(used)

@@ -24,13 +24,12 @@ _ASSUMPTIONS = {"positive": gt, "negative": lt, "nonnegative": ge, "nonpositive"
 class Prover:
     """A series of questions about SymPy conditions, whose symbols' assumptions always hold."""
 
-    def __init__(self, steps: int = THOROUGH, *, exact_roots: bool = True) -> None:
+    def __init__(self, steps: int = THOROUGH) -> None:
         import z3
 
         if not hasattr(_thread, "context"):
             _thread.context = z3.Context()
         self._z3, self._context, self._steps = z3, _thread.context, steps
-        self._exact_roots = exact_roots
         self._terms: dict[sp.Basic, Any] = {}
         # For each expression, what is known of the unknowns in it, in a reproducible order.
         self._facts: dict[sp.Basic, dict[int, Any]] = {}
@@ -57,9 +56,9 @@ class Prover:
         return values
 
     def is_isolated(
-        self, point: dict[sp.Symbol, sp.Expr], conditions: Sequence[Any]
+        self, point: dict[sp.Symbol, sp.Expr], conditions: Sequence[Any], given: Sequence[Any]
     ) -> bool | None:
-        """Whether some ball about the point holds no other solution; None if that is undecided."""
+        """Whether, for some `given` values, a ball about the point holds no other solution."""
         z3, radius = self._z3, sp.Dummy(positive=True)
         distances = [s - value for s, value in point.items()]
         nearby = [sp.Or(*(sp.Ne(d, 0) for d in distances))]
@@ -69,7 +68,7 @@ class Prover:
         for constant in (radius, *point.values()):
             self._term(constant)
         known = [f for c in (radius, *point.values()) for f in self._facts[c].values()]
-        return self._check([alone, *known], "nlqsat")[0]
+        return self._check([alone, *known, *self._assertions(given)], "nlqsat")[0]
 
     def _assertions(self, conditions: Iterable[Any]) -> list[Any]:
         conditions = [sp.S(c) for c in conditions]
@@ -121,8 +120,6 @@ class Prover:
             return 1 / inverse
         if exponent.p > 1:
             return reduce(mul, [self._term(base ** sp.Rational(1, exponent.q))] * exponent.p)
-        if not self._exact_roots:
-            return self._unknown(base**exponent)
         root = self._z3.FreshReal(ctx=self._context)
         power, radicand = reduce(mul, [root] * exponent.q), self._term(base)
         self._know(root >= 0, self._z3.Or(radicand < 0, power == radicand))
@@ -152,6 +149,8 @@ class Prover:
             taylor = (
                 u * (value - u + u * u * u / 6) if expr.func is sp.sin else value - 1 + u * u / 2
             )
+            angle = u if expr.func is sp.sin else u + term(sp.pi) / 2
+            self._know(z3.Or(angle <= 0, angle >= term(sp.pi), value > 0))
             self._know(value >= -1, value <= 1, z3.Or(u == 0, taylor > 0))
         elif expr.is_Pow:
             self._know(z3.Implies(term(expr.base) > 0, value > 0))

@@ -93,7 +93,7 @@ def exact_roots(polynomial: Sequence[sp.Expr]) -> list[sp.Expr] | None:
                 sp.factor(-c[1] / c[0] / 2),
                 sp.factor((c[1] ** 2 / 4 - c[0] * c[2]) / c[0] ** 2),
             )
-            found = [middle + side * _square_root(square) for side in (-1, 1)]
+            found = [middle + side * square_root(square) for side in (-1, 1)]
         elif not any(c[1::2]) and len(c) % 2 and (squares := exact_roots(c[::2])):
             found = [side * sp.sqrt(square) for square in squares for side in (-1, 1)]
         elif len(c) > _EXACT_DEGREE + 1 or not (rational or has_symbols):
@@ -106,7 +106,7 @@ def exact_roots(polynomial: Sequence[sp.Expr]) -> list[sp.Expr] | None:
     return roots if len(roots) == len(polynomial) - 1 else None
 
 
-def _square_root(product: sp.Expr) -> sp.Expr:
+def square_root(product: sp.Expr) -> sp.Expr:
     """A square root of either sign, so that a square leaves it without an absolute value."""
     powers = [factor.as_base_exp() for factor in sp.Mul.make_args(product)]
     outside = sp.Mul(*(base ** (k // 2) for base, k in powers if k.is_Integer))

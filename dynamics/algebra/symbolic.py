@@ -6,6 +6,7 @@ was written for numbers gives, unchanged, its answer for every value of the para
 """
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
 from functools import cached_property, reduce
 from math import prod
 from operator import add, mul
@@ -15,7 +16,7 @@ import numpy as np
 import sympy as sp
 from flint import fmpq_mpoly_ctx
 
-from ..exact import sign as sign_of_number
+from . import constants
 from .fields import RATIONALS, Field, Unknown
 from .prover import QUICK, Prover
 from .ratio import Ratio
@@ -29,6 +30,17 @@ MAX_CASES = 400
 _RELATIONS = {(1,): sp.Gt, (0, 1): sp.Ge, (0,): sp.Eq, (-1, 0): sp.Le, (-1,): sp.Lt, (-1, 1): sp.Ne}
 
 
+class Positive(sp.Function):
+    """A positive quantity, of which the field is to know nothing else."""
+
+    is_positive = True
+
+    @classmethod
+    def opened(cls, expr: sp.Expr) -> sp.Expr:
+        """`expr` with the quantities written out."""
+        return expr.replace(cls, lambda quantity: quantity)
+
+
 class Symbolic(Field):
     """Rational functions of whatever in `expressions` is not a rational number."""
 
@@ -40,14 +52,14 @@ class Symbolic(Field):
         self._elements = dict(zip(self.generators, map(Ratio, self.ring.gens()), strict=False))
         self._factored: dict[str, tuple[int, list[tuple[sp.Expr, int]]]] = {}
         self._possible: dict[tuple[Any, ...], bool] = {}
+        self._evident: Case = {}
         self._case: Case = {}
         self._pending: list[Case] | None = None
 
     @cached_property
     def prover(self) -> Prover:
         """Z3, which loads only if a sign needs it."""
-        # Several radicals stall it. Known only to be positive, they at worst add an empty case.
-        return Prover(QUICK, exact_roots=sum(g.is_Pow for g in self.generators) < 2)
+        return Prover(QUICK)
 
     def convert(self, expr: sp.Expr) -> Any:
         """The element that a SymPy expression stands for."""
@@ -93,7 +105,7 @@ class Symbolic(Field):
         result = 1
         for constant, factors in map(self._factor, (element.numerator, element.denominator)):
             odd = [factor for factor, power in factors if power % 2]
-            result *= constant * prod(min(self._decide(f, {1}, {-1})) for f in odd)
+            result *= constant * prod(min(self._signs(f, {1}, {-1})) for f in odd)
         return result
 
     def is_zero(self, element: Any) -> bool:
@@ -101,21 +113,68 @@ class Symbolic(Field):
         constant, factors = self._factor((self.convert(sp.S.One) * element).numerator)
         if constant == 0 or any(self._case.get(factor) == {0} for factor, _ in factors):
             return True
-        return any(self._decide(factor, {-1, 1}, {0}) == {0} for factor, _ in factors)
+        return any(self._signs(factor, {-1, 1}, {0}) == {0} for factor, _ in factors)
 
     def _factor(self, polynomial: Any) -> tuple[int, list[tuple[sp.Expr, int]]]:
         key = str(polynomial)
         if key not in self._factored:
             constant, factors = polynomial.factor()
-            self._factored[key] = (
-                RATIONALS.sign(constant),
-                [(self.polynomial(f), k) for f, k in factors],
-            )
+            named = [(self.polynomial(f), k) for f, k in factors]
+            self._elements |= {
+                expr: Ratio(f) for (expr, _), (f, _) in zip(named, factors, strict=True)
+            }
+            self._factored[key] = RATIONALS.sign(constant), named
         return self._factored[key]
 
-    def _decide(self, factor: sp.Expr, *options: set[int]) -> Signs:
+    def _signs(self, factor: sp.Expr, *options: set[int]) -> Signs:
+        """The signs that an irreducible polynomial has, as finely as the options tell apart."""
+        if factor not in self._evident:
+            self._evident[factor] = _evident_signs(factor) & self._assumed.get(factor, ANY)
+        allowed = self._case.get(factor) or self._evident[factor]
+        if len(allowed) == 1:
+            return allowed
+        # Z3 stalls on radicals, and conditions that hold them fail where they are not real.
+        roots = [
+            g for g in self.generators if _is_square_root(g) and g.is_number == factor.is_number
+        ]
+        for root in sorted(roots, key=sp.count_ops, reverse=True):
+            if self._elements[factor].numerator.degrees()[self.generators.index(root)]:
+                return frozenset({self._sign_with_root(self._elements[factor].numerator, root)})
+        if not factor.is_number:
+            return self._decide(factor, allowed, options)
+        if not constants.is_zero(factor):
+            raise Unknown
+        self._evident[factor] = frozenset({0})
+        return self._evident[factor]
+
+    def _sign_with_root(self, polynomial: Any, root: sp.Expr) -> int:
+        """The sign of ``u + v sqrt(D)``, from those of u, v and ``u^2 - v^2 D``."""
+        k, D = self.generators.index(root), self.convert(root.base)
+        parts = [0, 0]
+        for powers, c in polynomial.terms():
+            term = Ratio(self.ring.term(c, (*powers[:k], 0, *powers[k + 1 :])))
+            parts[powers[k] % 2] += term * D ** int(powers[k] // 2)
+        u, v = parts
+        second = 0 if self.is_zero(v * D) else self.sign(v)
+        first = self.sign(u)
+        return first * self.sign(u * u - v * v * D) if first * second < 0 else first or second
+
+    @cached_property
+    def _assumed(self) -> Case:
+        """The assumptions that bound the sign of one polynomial, which spare asking the prover."""
+        assumed: Case = {}
+        for claim in self.assumptions:
+            with suppress(Unknown):
+                element = self.convert(claim.lhs - claim.rhs) if claim.is_Relational else None
+                if element is not None and element.denominator.is_one():
+                    constant, factors = self._factor(element.numerator)
+                    if [power for _, power in factors] == [1]:
+                        signs = {s for s in ANY if claim.func(s * constant, 0)}
+                        assumed[factors[0][0]] = assumed.get(factors[0][0], ANY) & signs
+        return assumed
+
+    def _decide(self, factor: sp.Expr, allowed: Signs, options: Sequence[set[int]]) -> Signs:
         """The option that the factor's sign is in; where several are possible, the first."""
-        allowed = self._case.get(factor) or _evident_signs(factor)
         choices = [allowed & option for option in options if allowed & option]
         if len(choices) > 1:
             # The case itself is possible, so its last choice is if the others are not.
@@ -173,13 +232,23 @@ def relation(polynomial: sp.Expr, signs: Signs) -> Any:
 
 def written(polynomial: sp.Expr, signs: Signs) -> Any:
     """`relation` as a person writes it: ``w > l``, or ``eps < 1/4``."""
-    terms = sp.Add.make_args(polynomial)
-    left = sp.Add(*(t for t in terms if not t.could_extract_minus_sign()))
-    right = left - polynomial
-    if max(map(str, right.free_symbols), default="") > max(map(str, left.free_symbols), default=""):
-        left, right, signs = right, left, frozenset(-s for s in signs)
-    scale = left.as_coeff_Mul()[0] if right.is_number else 1
-    return _RELATIONS[tuple(sorted(signs))](left / scale, right / scale)
+    constant, rest = polynomial.as_coeff_Add()
+    if rest.is_Add:
+        left = sp.Add(*(t for t in polynomial.args if not t.could_extract_minus_sign()))
+        right = left - polynomial
+        turned = max(map(str, right.free_symbols), default="") > max(
+            map(str, left.free_symbols), default=""
+        )
+        left, right = (right, left) if turned else (left, right)
+    else:
+        scale, left = rest.as_coeff_Mul()
+        right, turned = -constant / scale, scale < 0
+    signs = frozenset(-s for s in signs) if turned else signs
+    return _RELATIONS[tuple(sorted(signs))](Positive.opened(left), Positive.opened(right))
+
+
+def _is_square_root(expr: sp.Expr) -> bool:
+    return bool(expr.is_Pow and expr.exp == sp.S.Half)
 
 
 def _root(expr: sp.Expr) -> sp.Expr:
@@ -197,6 +266,7 @@ def _generators(expr: sp.Expr) -> Iterator[sp.Expr]:
         yield from _generators(part)
     if not (parts or expr.is_Rational):
         yield expr
+        yield from _generators(expr.base) if _is_square_root(expr) else ()
 
 
 def _evident_signs(polynomial: sp.Expr) -> Signs:
@@ -209,19 +279,5 @@ def _evident_signs(polynomial: sp.Expr) -> Signs:
                     {sign} if any((sign * t).is_positive for t in terms) else {sign, 0}
                 )
         return ANY
-    found = sign_of_number(polynomial)
-    if found is None and not _is_zero(polynomial):
-        raise Unknown
-    return frozenset({found or 0})
-
-
-def _is_zero(number: sp.Expr) -> bool:
-    """True only if a number that is 0 to 100 digits is proved to be 0."""
-    x = sp.Dummy()
-    for root in number.atoms(sp.CRootOf):
-        if number.xreplace({root: x}).is_polynomial(x):
-            number = sp.rem(number.xreplace({root: x}), root.poly.as_expr(x), x).xreplace({x: root})
-    number = sp.expand(number)
-    if number == 0 or not number.is_algebraic:
-        return bool(number == 0 or sp.simplify(number) == 0)
-    return bool(sp.minimal_polynomial(number, x) == x)
+    found = constants.nonzero_sign(polynomial)
+    return ANY if found is None else frozenset({found})

@@ -4,18 +4,24 @@ from collections.abc import Sequence
 from numbers import Integral
 from typing import Any
 
+import numpy as np
 import sympy as sp
+from sympy.logic.boolalg import Boolean, BooleanAtom
 
 from ..algebra.prover import Prover
+from ..concepts.shares import summing_to_one
+from ..document import plain, short
 from ..exact import is_identically_zero
 from ..flow import FTRL
-from ..profiles import Support
+from ..profiles import Support, float_profile, holds_floats
 from ..progress import progress_bar
 from .continuum import Continuum
 from .report import Analysis
 from .rest_point import RestPoint
 from .search.found import Point
 from .search.supports import Search, check_enumerable
+
+_ROUNDING = 1e-12  # it only says which point is meant
 
 
 def analyze(
@@ -64,7 +70,7 @@ def analyze(
     with progress_bar(len(supports), "supports", progress) as bar:
         for support in supports:
             isolated, continuum, exception = at_rest(search, support)
-            points += isolated
+            points += [point for point in isolated if point.cases]  # the slow part, under the bar
             continua += [continuum] if continuum else []
             exceptions |= {support: exception} if exception != sp.false else {}
             bar.update()
@@ -89,7 +95,8 @@ def classify(flow: FTRL, x: Any, assume: Any = ()) -> RestPoint:
     ----------
     flow : FTRL
     x : profile
-        The exact strategies played, exploration included. It may lie in a continuum.
+        The exact strategies played, exploration included. It may lie in a continuum. Floats stand
+        for an isolated rest point that is within 1e-12 of them.
     assume
         As in `analyze`.
 
@@ -104,19 +111,24 @@ def classify(flow: FTRL, x: Any, assume: Any = ()) -> RestPoint:
     'its Fenchel coupling never rises, and is constant on no other orbit nearby (LaSalle)'
     """
     assumptions = _assumptions(flow, assume)
-    z = tuple(tuple(map(flow.named, shares)) for shares in flow.chosen(x))
-    support = tuple(
-        tuple(a for a, p in enumerate(shares) if not is_identically_zero(p)) for shares in z
-    )
+    z = tuple(tuple(map(flow.named, shares)) for shares in summing_to_one(flow.chosen(x), "x"))
+    support = tuple(tuple(a for a, p in enumerate(c) if not is_identically_zero(p)) for c in z)
     game = flow.explored_game
     for i, (v, used) in enumerate(zip(game.payoff_vectors(z), support, strict=True)):
-        for a in used:
-            if not is_identically_zero(v[a] - v[used[0]]):
-                raise ValueError(
-                    f"x is not at rest: {game.players[i]} uses {game.actions[i][used[0]]} and "
-                    f"{game.actions[i][a]}, which pay {v[used[0]]} and {v[a]}; "
-                    "give an exact rest point"
-                )
+        for a in (a for a in used if not is_identically_zero(v[a] - v[used[0]])):
+            gap = abs(v[a] - v[used[0]])
+            close = (
+                holds_floats(x)
+                and not flow.parameters
+                and gap < 1e-6 * abs(game.float_payoffs(i)).max()
+            )
+            if close and (point := _rounded_to(flow, support, x)):
+                return point
+            raise ValueError(
+                f"x is not at rest: {game.players[i]} uses {game.actions[i][used[0]]} and "
+                f"{game.actions[i][a]}, which pay {plain(short(v[used[0]]))} and "
+                f"{plain(short(v[a]))}; give an exact rest point"
+            )
     point = RestPoint(flow, support, Point(z), assumptions)
     if point.exists_when == sp.false:
         raise ValueError(
@@ -126,20 +138,40 @@ def classify(flow: FTRL, x: Any, assume: Any = ()) -> RestPoint:
     return point
 
 
+def _rounded_to(flow: FTRL, support: Support, x: Any) -> RestPoint | None:
+    """The one rest point of the support that the floats `x` are the rounding of."""
+    given = np.hstack(float_profile(x, flow.game.shape, "x"))
+    points = at_rest(Search(flow), support)[0]
+    near = [
+        p
+        for p in points
+        if abs(np.hstack(float_profile(p.x, flow.game.shape, "x")) - given).max() < _ROUNDING
+    ]
+    return near[0] if len(near) == 1 else None
+
+
 def _assumptions(flow: FTRL, assume: Any) -> Sequence[Any]:
     if not isinstance(flow, FTRL):
         raise TypeError(f"flow is {flow!r}; give a flow, such as Replicator(game)")
     given = list(assume) if isinstance(assume, list | tuple) else [assume]
     names = {p.name for p in flow.parameters}
+    exact = []
     for claim in given:
-        if not isinstance(claim, sp.logic.boolalg.Boolean | bool) or isinstance(claim, sp.Symbol):
-            raise TypeError(
-                f"assume holds {claim!r}; give SymPy conditions, such as [T > R, R > P]"
-            )
-        for unknown in {s.name for s in sp.S(claim).free_symbols} - names:
+        if isinstance(claim, sp.Contains):
+            claim = claim.args[1].as_relational(claim.args[0])
+        claim = sp.to_nnf(sp.S(claim), False) if isinstance(claim, Boolean | bool) else claim
+        if not _is_condition(claim):
+            raise TypeError(f"assume holds {claim!r}; give inequalities, such as [T > R, R > P]")
+        for unknown in {s.name for s in claim.free_symbols} - names:
             raise ValueError(f"assume holds {claim}, but the flow has no parameter named {unknown}")
-    exact = (sp.S(c).replace(lambda e: e.is_Float or e.is_Symbol, flow.named) for c in given)
+        exact.append(claim.replace(lambda e: e.is_Float or e.is_Symbol, flow.named))
     assumptions = (*flow.assumptions, *exact)
     if given and Prover().is_impossible(*assumptions):
         raise ValueError(f"the assumptions {list(assumptions)} cannot all hold; drop one")
     return assumptions
+
+
+def _is_condition(claim: Any) -> bool:
+    if isinstance(claim, sp.And | sp.Or):
+        return all(map(_is_condition, claim.args))
+    return isinstance(claim, sp.Rel | BooleanAtom)

@@ -31,8 +31,9 @@ class Continuum:
     dimension : int
     equations : tuple of expressions in ``flow.x``
         They vanish on it, and cut it out of its face.
-    exists_when : Boolean
-        The condition on the parameters under which it meets its support.
+    exists_when : Boolean or None
+        The condition on the parameters under which it meets its support. None means undecided:
+        a curved continuum is known to exist for some values only.
 
     Examples
     --------
@@ -52,7 +53,7 @@ class Continuum:
             family.equations,
             family.exists_when,
         )
-        self._general = None
+        self._given, self._general = (flow, support, family, assumptions), None
         if family.general is not None:
             inside = [z > 0 for z in chain(*family.general) if z.has(*chain(*flow.x))]
             self._general = RestPoint(flow, support, Point(family.general), (*assumptions, *inside))
@@ -91,49 +92,41 @@ class Continuum:
         vertices = simplex_vertices(field, field.array(rows).reshape(len(rows), len(used)))
         return [tuple(map(field.express, weights @ unit.astype(object))) for weights in vertices]
 
-    def _no_gain(self, players: Sequence[int], explored: bool) -> Any:
-        """That these players' unused actions pay no more, or as much if exploration plays them."""
-        flow, conditions = self.flow, []
+    @cached_property
+    def _gains(self) -> list[tuple[int, sp.Expr]]:
+        """Each unused action's player, and what it pays more than the used ones."""
+        flow, support = self.flow, self.support
         z = [
-            [p if a in used else 0 for a, p in enumerate(c)]
-            for c, used in zip(flow.chosen(flow.x), self.support, strict=True)
+            [p * int(a in used) for a, p in enumerate(c)]
+            for c, used in zip(flow.chosen(flow.x), support, strict=True)
         ]
-        for i, v in enumerate(flow.explored_game.payoff_vectors(z)):
-            relation = sp.Eq if flow.exploration[i] and not explored else sp.Le
-            gains = (
-                sp.factor(u - v[self.support[i][0]])
-                for b, u in enumerate(v)
-                if b not in self.support[i]
-            )
-            conditions += [relation(gain, 0) for gain in gains if i in players]
-        return sp.And(*conditions)
+        return [
+            (i, sp.factor(u - v[support[i][0]]))
+            for i, v in enumerate(flow.explored_game.payoff_vectors(z))
+            for b, u in enumerate(v)
+            if b not in support[i]
+        ]
 
     @cached_property
     def rests_when(self) -> Any:
         """Where on it the flow is at rest: everywhere, unless a regularizer is not steep."""
         if self._general:
             return self._general.exists_when
-        return self._no_gain(
-            [i for i, h in enumerate(self.flow.regularizers) if h.steep_when == sp.false], True
-        )
+        return sp.And(*(self.flow.regularizers[i].steep_when | (d <= 0) for i, d in self._gains))
 
     @cached_property
     def nash_when(self) -> Any:
         """Where on it play is a Nash equilibrium of the game given."""
-        return (
-            self._general.nash_when
-            if self._general
-            else self._no_gain(range(len(self.support)), False)
-        )
+        if self._general:
+            return self._general.nash_when
+        return sp.And(*(sp.Eq(self.flow.exploration[i] * d, 0) & (d <= 0) for i, d in self._gains))
 
     @cached_property
     def explored_nash_when(self) -> Any:
         """Where on it the choices are Nash in the explored game."""
-        return (
-            self._general.explored_nash_when
-            if self._general
-            else self._no_gain(range(len(self.support)), True)
-        )
+        if self._general:
+            return self._general.explored_nash_when
+        return sp.And(*(d <= 0 for _, d in self._gains))
 
     @cached_property
     def cases(self) -> tuple[tuple[Any, Stability], ...]:
@@ -152,6 +145,9 @@ class Continuum:
             if self._general
             else "a stable point is Nash; `classify` examines one point"
         )
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Continuum, self._given
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Continuum) and (self.support, self.flow) == (

@@ -15,7 +15,7 @@ from ..flow import FTRL
 from ..profiles import Support
 from . import local
 from .search.found import Point
-from .site import Site
+from .site import Site, weight
 
 T = TypeVar("T")
 _EXACT_DIMENSION = 4  # of a face whose Jacobian is worked with exactly though it holds radicals
@@ -40,7 +40,7 @@ class Examiner:
         entries = chain(
             flow.explored_game.payoffs.flat,
             *z,
-            (flow.regularizers[i].weight(z[i][a]) for i, a in mixed),
+            (weight(flow.regularizers[i], z[i][a]) for i, a in mixed),
             (h.key for h in flow.regularizers if not isinstance(h.key, sp.Lambda)),
             flow.speed + flow.exploration,
             (expr for expr, _ in self.point.requires),

@@ -55,7 +55,7 @@ def rest_point(point: RestPoint) -> dict[str, Any]:
         "is_strict": point.is_strict if numeric else None,
         "nash_gap": str(point.nash_gap),
         "eigenvalues": eigenvalues,
-        "eigenvalues_float": lists(spectrum, lambda z: [float(sp.re(z)), float(sp.im(z))]),
+        "eigenvalues_float": lists(spectrum, lambda z: [_float(sp.re(z)), _float(sp.im(z))]),
         "kind": point.kind,
         "stability": point.stability.value,
         "stable_when": str(point.stable_when),
@@ -73,10 +73,14 @@ def continuum(continuum: Continuum) -> dict[str, Any]:
     } | _shared(continuum)
 
 
+def _float(number: sp.Expr) -> float | None:
+    return float(number) if abs(number) < 1e308 else None
+
+
 def _shared(rest: RestPoint | Continuum) -> dict[str, Any]:
     return {
         "support": lists(rest.support),
-        "exists_when": str(rest.exists_when),
+        "exists_when": lists(rest.exists_when, str),
         "nash_when": str(rest.nash_when),
         "explored_nash_when": str(rest.explored_nash_when),
         "cases": [{"when": str(when), "stability": verdict.value} for when, verdict in rest.cases],

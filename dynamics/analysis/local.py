@@ -7,6 +7,7 @@ import sympy as sp
 from ..algebra.fields import BALLS, RATIONALS, Unknown
 from ..algebra.ratio import Ratio
 from ..algebra.spectrum import enclosed_roots, exact_roots, is_real_rooted, left_half_plane
+from ..algebra.symbolic import Positive
 from ..flow import FTRL
 from .site import Direction, Site
 
@@ -22,6 +23,8 @@ def exists(site: Site) -> bool:
     if any(isinstance(z, Ratio) and field.is_zero(Ratio(z.denominator)) for z in shares):
         return False
     if not all(field.sign(z) > 0 for z in shares):
+        return False
+    if site.flow.parameters and not field.vanishes([site.gains[k] for k in site.free]):
         return False
     return site.is_steep() or all(
         site.is_steep(i) or field.sign(d) <= 0 for (i, _), d in site.invasion.items()
@@ -83,7 +86,13 @@ def exact_face_eigenvalues(site: Site) -> list[sp.Expr] | None:
     """The face eigenvalues as formulas, or None if they have no short one."""
     if site.field is BALLS:
         return None
-    return exact_roots([site.field.express(c) for c in site.face_polynomial])
+    coefficients = sp.Tuple(*map(site.field.express, site.face_polynomial))
+    # SymPy factors only what is a polynomial in plain symbols.
+    powers = (p for p in coefficients.atoms(sp.Pow) if not (p.exp.is_Integer or p.is_number))
+    hidden = {part: sp.Dummy(real=True) for part in (*coefficients.atoms(Positive), *powers)}
+    roots = exact_roots(coefficients.xreplace(hidden))
+    shown = {dummy: Positive.opened(part) for part, dummy in hidden.items()}
+    return None if roots is None else [root.xreplace(shown) for root in roots]
 
 
 def enclosed_face_eigenvalues(site: Site) -> list[sp.Expr]:

@@ -11,6 +11,7 @@ from ..algebra.symbolic import written
 from ..document import Document, Table, Text, joined, plain, profile_text, short
 from ..flow import FTRL
 from ..profiles import Support
+from ..progress import progress_bar
 from . import export
 from .continuum import Continuum
 from .rest_point import RestPoint
@@ -85,8 +86,14 @@ class Analysis(Document):
         if hidden:
             yield f"And {hidden} more continua, unstable throughout since an unused action invades."
         if self.exceptions:
-            yield "At these parameter values there may be more; substitute them and analyse again:"
-            rows = [[when, support_text(flow, s)] for s, when in self.exceptions.items()]
+            yield "At these parameter values there may be others; substitute and analyse again:"
+            groups: dict[Any, list[str]] = {}
+            for support, when in self.exceptions.items():
+                groups.setdefault(when, []).append(support_text(flow, support))
+            rows = [
+                [when, on[0] + f" and {len(on) - 1} more" * (len(on) > 1)]
+                for when, on in groups.items()
+            ]
             yield Table(["when", "on"], rows)
         if any(flow.exploration):
             yield "G^eps is the explored game. A point that is Nash only there shows its Nash gap."
@@ -128,7 +135,11 @@ def _leading(items: Sequence[Any]) -> tuple[Sequence[Any], int]:
     """Of a long list, those that are somewhere Nash; and how many are not."""
     if len(items) <= _MAX_LISTED:
         return items, 0
-    nash = [item for item in items if item.explored_nash_when != sp.false]
+    with progress_bar(len(items), "conditions") as bar:
+        nash = []
+        for item in items:
+            nash += [item] if item.explored_nash_when != sp.false else []
+            bar.update()
     return nash, len(items) - len(nash)
 
 
@@ -177,7 +188,9 @@ def _continuum(continuum: Continuum) -> Text:
     ]
     if continuum.equations:
         text += [", with ", *joined(written(e, frozenset({0})) for e in continuum.equations)]
-    if continuum.exists_when != sp.true:
+    if continuum.exists_when is None:
+        text += [", exists only where that has a solution on the support"]
+    elif continuum.exists_when != sp.true:
         text += [", exists if ", continuum.exists_when]
 
     def where(condition: Any) -> Text:

@@ -200,6 +200,10 @@ class RestPoint:
         """`face_eigenvalues`, then `transversal_eigenvalues`."""
         return self.face_eigenvalues + self.transversal_eigenvalues
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        examiner = self._examiner
+        return RestPoint, (self.flow, self.support, examiner.point, examiner.assumptions)
+
     def __eq__(self, other: object) -> bool:
         return isinstance(other, RestPoint) and (self.x, self.flow) == (other.x, other.flow)
 

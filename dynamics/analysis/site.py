@@ -15,9 +15,11 @@ import sympy as sp
 from ..algebra.fields import BALLS, Array, Field, Unknown
 from ..algebra.linear import subsets
 from ..algebra.spectrum import Roots, characteristic, left_half_plane
+from ..algebra.symbolic import Positive
 from ..flow import FTRL
 from ..games.game import Game, expectation
 from ..profiles import Support
+from ..regularizers.families import Regularizer
 from ..regularizers.kernels import SHARE
 from .search.found import Point
 
@@ -34,13 +36,22 @@ def _tables(game: Game, field: Field) -> Array:
     return field.array(game.payoffs)
 
 
+def weight(regularizer: Regularizer, share: sp.Expr) -> sp.Expr:
+    """``1/theta''``. Where it is no rational function of the symbols, only its sign is used."""
+    g = regularizer.weight(share)
+    return g if g.is_number or regularizer.weight(SHARE).is_rational_function() else Positive(g)
+
+
 class Site:
     """A point of a flow. Whatever needs a sign that the field cannot tell raises `Unknown`."""
 
     def __init__(self, flow: FTRL, support: Support, point: Point, field: Field) -> None:
         self.flow, self.support, self.point, self.field = flow, support, point, field
         self.tables = _tables(flow.explored_game, field)
-        self.z = point.enclosure or [field.array(shares) for shares in point.z]
+        if point.enclosure:
+            self.z = [np.array([*map(BALLS.from_bounds, shares)]) for shares in point.enclosure]
+        else:
+            self.z = [field.array(shares) for shares in point.z]
 
     @cached_property
     def gains(self) -> dict[Direction, Any]:
@@ -166,7 +177,7 @@ class Site:
         regularizer = self.flow.regularizers[i]
         if self.field is BALLS:
             return BALLS.evaluate(regularizer.weight(SHARE), {SHARE: self.z[i][a]})
-        return self.field.convert(regularizer.weight(self.point.z[i][a]))
+        return self.field.convert(weight(regularizer, self.point.z[i][a]))
 
     @cached_property
     def face_roots(self) -> Roots | None:

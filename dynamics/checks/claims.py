@@ -1,6 +1,6 @@
 """Checks of a user's own field, conserved quantity or Lyapunov function."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import combinations
 from math import prod
@@ -9,11 +9,12 @@ from typing import Any, Literal
 import sympy as sp
 
 from ..algebra.prover import Prover
-from ..exact import is_identically_zero, sign
+from ..exact import divisors, is_identically_zero, sign
 from ..flow import FTRL
+from ..games.nature import TIME, Nature
 from ..profiles import ExactProfile, exact_profile
 from ..regularizers.implicit import Implicit
-from ..regularizers.kernels import ROUGH
+from ..regularizers.kernels import JUMPS
 from .faces import Face, Point, supports
 
 MAX_FACES = 1000
@@ -40,7 +41,7 @@ class Check:
     >>> flow = dy.Replicator(dy.catalog.hawk_dove())
     >>> check = dy.check_conserved(flow, flow.x[0][0])
     >>> bool(check), check.verdict, check.counterexample
-    (False, 'refuted', ((4/7, 3/7),))
+    (False, 'refuted', ((1/2, 1/2),))
     """
 
     verdict: Literal["proved", "refuted", "undecided"]
@@ -73,7 +74,7 @@ def check_field(flow: FTRL, field: Any) -> Check:
     >>> dy.check_field(flow, [rate, -rate])
     proved: the two fields are equal on the simplex
     """
-    interior = Face(flow, tuple(tuple(range(n)) for n in flow.game.shape))
+    interior = Face(flow)
     given = exact_profile(field, flow.game.shape, "field")
     claims = (
         (interior, flow.expression(theirs) - ours, f"the given {share}' less the derived one")
@@ -95,7 +96,7 @@ def check_conserved(flow: FTRL, expr: Any) -> Check:
     >>> dy.check_conserved(flow, sp.prod(flow.x[0]))
     proved: the time derivative is 0
     """
-    return _check_derivative(flow, flow.expression(expr), "the time derivative is 0", equality=True)
+    return _check_derivative(flow, flow.expression(expr), equality=True)
 
 
 def check_increasing(flow: FTRL, expr: Any) -> Check:
@@ -109,10 +110,7 @@ def check_increasing(flow: FTRL, expr: Any) -> Check:
     >>> dy.check_increasing(flow, sum(map(sp.log, flow.x[0])))
     proved: the time derivative is never negative
     """
-    expr = flow.expression(expr)
-    if _follows_payoffs(flow, expr):
-        return Check("proved", "the time derivative is a sum of squares of payoff differences")
-    return _check_derivative(flow, expr, "the time derivative is never negative", equality=False)
+    return _check_derivative(flow, flow.expression(expr), equality=False)
 
 
 def _follows_payoffs(flow: FTRL, f: sp.Expr) -> bool:
@@ -120,9 +118,9 @@ def _follows_payoffs(flow: FTRL, f: sp.Expr) -> bool:
 
     On every face, df/dt sums their products with the weights ``g_a g_b / sum g``.
     """
-    if f.has(*ROUGH) or not f.free_symbols <= {*sum(flow.x, ()), *flow.parameters}:
+    if not f.free_symbols <= {*sum(flow.x, ()), *flow.parameters}:
         return False
-    interior = Face(flow, tuple(tuple(range(n)) for n in flow.game.shape))
+    interior = Face(flow)
     for x, v in zip(flow.x, flow.score_field, strict=True):
         gradient = [f.diff(share) for share in x]
         for a, b in combinations(range(len(x)), 2):
@@ -133,18 +131,40 @@ def _follows_payoffs(flow: FTRL, f: sp.Expr) -> bool:
     return True
 
 
-def _check_derivative(flow: FTRL, expr: sp.Expr, proof: str, *, equality: bool) -> Check:
+def _check_derivative(flow: FTRL, expr: sp.Expr, *, equality: bool) -> Check:
+    proof = "the time derivative is " + ("0" if equality else "never negative")
     steep = [h.steep_when == sp.true for h in flow.regularizers]
     count = prod(1 if s else 2**n - 1 for s, n in zip(steep, flow.game.shape, strict=True))
-    interior = tuple(tuple(range(n)) for n in flow.game.shape)
-    faces = supports(flow) if count <= MAX_FACES else [interior]
-    claims = ((Face(flow, s), flow.chain_rule(expr, s), "the time derivative") for s in faces)
-    check = _decide(claims, proof, equality=equality)
-    if check and expr.has(*ROUGH):
-        return Check("undecided", f"{proof} between the jumps that the expression may have")
-    if check and count > MAX_FACES:
-        return Check("undecided", f"{proof} on the interior, but there are over {MAX_FACES} faces")
+    faces = [Face(flow, support) for support in (supports(flow) if count <= MAX_FACES else [None])]
+    if not equality and _follows_payoffs(flow, expr):
+        check = Check("proved", "the time derivative is a sum of squares of payoff differences")
+    elif expr.has(*sum(flow.y, ())) and flow.time_derivative(expr) == 0:  # holds on every face
+        check = Check("proved", proof)
+    else:
+        claims = (
+            (face, flow.chain_rule(expr, face.support), "the time derivative") for face in faces
+        )
+        check = _decide(claims, proof, equality=equality)
+        if check and count > MAX_FACES:
+            return Check("undecided", f"{proof} inside, but there are over {MAX_FACES} faces")
+    if check and not _is_continuous(expr, faces, count):
+        return Check("undecided", f"{check.reason}, but the expression may have a jump or a pole")
+    if check.verdict == "refuted" and isinstance(flow.game, Nature):
+        return Check("undecided", "it fails for some payoffs, which need not be this Nature's")
     return check
+
+
+def _is_continuous(expr: sp.Expr, faces: Sequence[Face], count: int) -> bool:
+    """True only if it is proved that orbits meet no jump or pole, on `count` faces."""
+    if expr.has(*JUMPS, sp.tan, sp.cot, sp.sec, sp.csc, sp.acot, sp.atan2, sp.arg, sp.gamma):
+        return False
+    flow = faces[0].flow
+    moving = [d for d in divisors(expr) if d.has(TIME, *sum(flow.x + flow.y, ()))]
+    return (not moving or len(faces) == count) and all(
+        value.is_nonzero or Prover().is_impossible(*face.conditions, sp.Eq(value, 0))
+        for face in faces
+        for value in map(face.restrict, moving)
+    )
 
 
 def _decide(claims: Iterable[tuple[Face, sp.Expr, str]], proof: str, *, equality: bool) -> Check:

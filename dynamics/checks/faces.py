@@ -9,8 +9,9 @@ import sympy as sp
 from sympy.core.function import AppliedUndef
 
 from ..flow import FTRL
+from ..games.nature import TIME, Nature
 from ..profiles import ExactProfile, Support
-from ..regularizers.implicit import Choice, Conjugate, regularizer_of
+from ..regularizers.implicit import Choice, Conjugate
 
 Point = dict[sp.Symbol, sp.Expr]
 
@@ -27,12 +28,13 @@ def supports(flow: FTRL) -> Iterator[Support]:
 
 
 class Face:
-    """The states whose choices z have a given support.
+    """The states whose choices z have a given support; by default, the interior.
 
     Scores there are ``y_a = theta'(z_a) + mu``, less a slack for an unused action.
     """
 
-    def __init__(self, flow: FTRL, support: Support) -> None:
+    def __init__(self, flow: FTRL, support: Support | None = None) -> None:
+        support = support or tuple(tuple(range(n)) for n in flow.game.shape)
         self.flow, self.support = flow, support
         self.z = [
             tuple(sp.Dummy(positive=True) if a in used else sp.S.Zero for a in range(n))
@@ -40,14 +42,23 @@ class Face:
         ]
         self._used = [[z[a] for a in used] for z, used in zip(self.z, support, strict=True)]
         self._last = {z[-1]: 1 - sp.Add(*z[:-1]) for z in self._used}
-        self._given: dict[sp.Expr, sp.Dummy] = {}
+        # Nature's payoffs may be anything.
+        given = flow.score_field[0] if isinstance(flow.game, Nature) else ()
+        self._given = {v: sp.Dummy(real=True) for rate in given for v in rate.atoms(AppliedUndef)}
         self.conditions = [*flow.assumptions, *(last > 0 for last in self._last.values())]
+        self.conditions += [] if TIME in flow.parameters else [TIME >= 0]
         self.y = []
         for h, z in zip(flow.regularizers, self.z, strict=True):
             mu = sp.Dummy(real=True)
+            open_case = {h.steep_when: sp.false} if h.steep_when.is_Relational else {}
             if 0 in z:
                 self.conditions.append(~h.steep_when)
-            self.y.append(tuple(mu + h.slope(p) - (0 if p else sp.Dummy(positive=True)) for p in z))
+            self.y.append(
+                tuple(
+                    mu + h.slope(p).xreplace(open_case) - (0 if p else sp.Dummy(positive=True))
+                    for p in z
+                )
+            )
 
     def restrict(self, expr: sp.Expr) -> sp.Expr:
         """An expression in the flow's x and y, in this face's coordinates."""
@@ -55,10 +66,12 @@ class Face:
         pairs = dict(zip(chain(*flow.x), chain(*flow.played(self.z)), strict=True))
         pairs |= zip(chain(*flow.y), chain(*self.y), strict=True)
         for h, y, z, scores in zip(flow.regularizers, flow.y, self.z, self.y, strict=True):
-            pairs |= {Choice(h.key, a, *y): share for a, share in enumerate(z)}
-            pairs[Conjugate(h.key, *y)] = np.dot(scores, z) - regularizer_of(h.key).value(z)
-        for payoff in expr.atoms(AppliedUndef):  # Nature's, which may be anything
-            pairs[payoff] = self._given.setdefault(payoff, sp.Dummy(real=True))
+            pairs |= {Choice(h.name, a, *y): share for a, share in enumerate(z)}
+            pairs[Conjugate(h.name, *y)] = np.dot(scores, z) - h.value(z)
+        for function in expr.atoms(AppliedUndef):
+            if function not in self._given:
+                raise ValueError(f"{function} is an undefined function; write out its formula")
+            pairs[function] = self._given[function]
         expr = expr.xreplace(pairs)
         # The logit's denominator is exp(mu) times the sum of the shares.
         return (sp.factor_terms(sp.expand_power_exp(expr)) if expr.has(sp.exp) else expr).xreplace(

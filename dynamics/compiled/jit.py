@@ -4,7 +4,7 @@ import hashlib
 import inspect
 import logging
 from collections.abc import Callable
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
@@ -22,6 +22,10 @@ def routine(function: Callable[..., Any], **options: Any) -> Any:
     return numba.njit(no_cpython_wrapper=True, no_cfunc_wrapper=True, **_OPTIONS, **options)(
         function
     )
+
+
+# Inlined loops over lanes vanish where the caller is compiled for a single lane.
+inlined = partial(routine, forceinline=True)
 
 
 def entry(function: Callable[..., Any]) -> Any:

@@ -12,10 +12,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from .jit import routine
-
-# Inlined loops over lanes vanish where the caller is compiled for a single lane.
-inlined = partial(routine, forceinline=True)
+from .jit import inlined, routine
 
 
 def seat_rows(shape: Sequence[int], seats: Sequence[int]) -> NDArray[np.int64]:

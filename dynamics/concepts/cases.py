@@ -61,7 +61,7 @@ def decide(
     arrays = [checked(game).payoffs, *(np.array(a, object) for a in (*shares, *more))]
     entries = np.concatenate([a.ravel() for a in arrays])
     allowed = [sp.Ge(p, 0) for x in shares for p in np.ravel(x) if not p.is_nonnegative]
-    field = field_of(entries, allowed)
+    field = field_of(entries, [*allowed, *game.assumptions])
     elements = [field.array(a) for a in arrays]
     if not isinstance(field, Symbolic):
         return RATIONALS, compute(field, *elements)

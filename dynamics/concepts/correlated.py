@@ -133,9 +133,7 @@ def _exact_gap(game: Game, joint: Array, coarse: bool) -> sp.Expr:
 
 
 def _float_gap(game: Game, joint: Floats, coarse: bool) -> Any:
-    tables = seated(
-        game, np.array([game.float_payoffs(i, "first") for i in range(len(game.shape))])
-    )
+    tables = seated(game, np.array([game.float_payoffs(i, "best") for i in range(len(game.shape))]))
     runs, gaps = joint.shape[: -len(tables)], []
     for i, table in enumerate(tables):
         U = by_action(table, i)

@@ -44,7 +44,7 @@ def refuse_near_balance(game: Game, sign: int, weighted: bool) -> None:
     """Refuse to say no where the rounding of float payoffs may be all that is amiss."""
     if game.parameters or not game.is_rounded:
         return
-    floats = [game.float_payoffs(i, "first") for i in range(len(game.shape))]
+    floats = [game.float_payoffs(i, "best") for i in range(len(game.shape))]
     tables, unit = seated(game, np.array(floats)), np.eye(len(floats))
     equations = np.vstack(
         [

@@ -32,7 +32,7 @@ def nash_gap(game: Game, x: Any) -> Any:
     shares, gaps = float_strategies(x, game.shape, "x"), []
     for i, p in enumerate(shares):
         # Differences are taken before rounding, so that a large common payoff costs no digits.
-        v = expectation(game.float_payoffs(i, "first"), [shares[j] for j in game.seats], [i])
+        v = expectation(game.float_payoffs(i, "best"), [shares[j] for j in game.seats], [i])
         gaps.append(((v.max(-1, keepdims=True) - v) * p).sum(-1))
     return np.max(gaps, axis=0)
 

@@ -29,7 +29,7 @@ def refuse_near_miss(game: Game, given: Any, name: str, miss: Callable[[], Any])
     """Refuse to say no where the rounding of a float in `given` may be all that is amiss."""
     if game.parameters or (rounded := _rounded(given)) is None:
         return
-    spread = max(np.ptp(game.float_payoffs(i, "first")) for i in range(len(game.shape)))
+    spread = max(np.ptp(game.float_payoffs(i, "best")) for i in range(len(game.shape)))
     if (gap := miss()).is_number and 0 < gap <= SUM_TOLERANCE * spread:
         raise ValueError(
             f"{name} holds the rounded float {rounded} and misses by only {float(gap):.1e}; "

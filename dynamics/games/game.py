@@ -8,9 +8,11 @@ import numpy as np
 import sympy as sp
 from numpy.typing import NDArray
 
-from ..exact import exact, is_rounded, parameters_of, require_numbers, substitution
+from ..exact import divisors, exact, is_rounded, parameters_of, require_numbers, substitution
 from ..profiles import Floats, entries, exact_strategies, float_strategies, holds_floats
 from .tables import as_array, check_size, labels, stored
+
+_CANCELLATION = 1000
 
 
 class Labels(TypedDict, total=False):
@@ -157,31 +159,44 @@ class Game:
             return self._rounded
         return any(map(is_rounded, self._table.flat))
 
+    @cached_property
+    def assumptions(self) -> list[Any]:
+        """The conditions on the parameters under which every payoff is a real number."""
+        payoffs = sp.Tuple(*(self._table.flat if self.parameters else ()))
+        roots = (p.base for p in payoffs.atoms(sp.Pow) if p.exp.is_integer is False)
+        claims = [*(sp.Ne(d, 0) for d in divisors(payoffs)), *(base >= 0 for base in roots)]
+        return sorted(set(claims) - {sp.true}, key=sp.default_sort_key)
+
     @property
     def seats(self) -> tuple[int, ...]:
         """The player whose action each axis of a payoff table holds."""
         return (0, 0) if self.is_single_population else tuple(range(len(self.shape)))
 
-    def float_payoffs(self, player: int, baseline: str = "zero") -> Floats:
+    def float_payoffs(self, player: int, baseline: str = "zero", among: Any = None) -> Floats:
         """A player's table as floats, less a baseline that is taken off before rounding.
 
-        `baseline` is ``"zero"``, ``"greatest"`` (the player's greatest payoff) or ``"first"``
-        (the payoff of the player's first action against the same opponents).
+        `baseline` is ``"zero"``, ``"greatest"`` (the player's greatest payoff) or ``"best"``: the
+        best payoff against the same opponents, `among` all actions or those that a mask selects.
 
         Examples
         --------
-        >>> dy.Game.zero_sum([[10**20], [10**20 + 1]]).float_payoffs(0, "first").tolist()
-        [[0.0], [1.0]]
+        >>> dy.Game.zero_sum([[10**20], [10**20 + 1]]).float_payoffs(0, "best").tolist()
+        [[-1.0], [0.0]]
         """
         require_numbers(self.parameters, "computing with floats")
+
+        def shifted(table: NDArray[Any]) -> Floats:
+            if baseline != "best":
+                return (table - (table.max() if baseline == "greatest" else 0)).astype(float)
+            rivals = table if among is None else table.compress(among, player)
+            return (table - rivals.max(player, keepdims=True)).astype(float)
+
         table = self._table[player]
-        baselines = {
-            "zero": lambda: 0,
-            "greatest": table.max,
-            "first": lambda: table.take([0], player),
-        }
         with np.errstate(over="ignore"):
-            floats = (table - baselines[baseline]()).astype(float)
+            floats = shifted(table)
+        # The difference of two large floats is not that of the decimals which they stand for.
+        if table.dtype == float and abs(table).max() > _CANCELLATION * abs(floats).max() > 0:
+            floats = shifted(self.payoffs[player])
         if not np.isfinite(floats).all():
             raise ValueError(
                 f"the payoffs of {self.players[player]} overflow a float; rescale them"
@@ -202,7 +217,8 @@ class Game:
         >>> game.payoff_vectors([sp.Rational(1, 3), sp.Rational(2, 3)])
         (array([2, 5/3], dtype=object),)
         """
-        if holds_floats(x) and not self.parameters:
+        several = any(np.ndim(entry) > 1 for entry in entries(x, self.shape, "x"))
+        if (several or holds_floats(x)) and not self.parameters:
             strategies: Sequence[Any] = float_strategies(x, self.shape, "x")
             tables: Any = [self.float_payoffs(i) for i in range(len(self.shape))]
         else:
@@ -286,10 +302,14 @@ class Game:
 def expectation(table: NDArray[Any], strategies: Sequence[Any], keep: Sequence[int]) -> Any:
     """Average a table over the strategies on all its axes but `keep`, which come last, in order."""
     others = [j for j in range(table.ndim) if j not in keep]
-    result = table.transpose([*others, *keep]).reshape(-1)
+    result: Any = table.transpose([*others, *keep]).reshape(-1)
     for j in others:
         x = np.asarray(strategies[j], table.dtype)
-        result = (x[..., None, :] @ result.reshape(*result.shape[:-1], x.shape[-1], -1))[..., 0, :]
+        result = result.reshape(*result.shape[:-1], x.shape[-1], -1)
+        if isinstance(x.flat[0], sp.Expr):  # one term at a time, SymPy's sums take quadratic time
+            result = np.array([sp.Add(*terms) for terms in result.T * x], object)
+        else:
+            result = (x[..., None, :] @ result)[..., 0, :]
     return result.reshape([*result.shape[:-1], *(table.shape[j] for j in keep)])
 
 

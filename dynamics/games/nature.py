@@ -129,11 +129,11 @@ class Nature:
 
         Examples
         --------
-        >>> dy.Nature([[1, 3]]).less_baseline(np.array([[1.0, 3.0]]), "first").tolist()
-        [[0.0, 2.0]]
+        >>> dy.Nature([[1, 3]]).less_baseline(np.array([[1.0, 3.0]]), "best").tolist()
+        [[-2.0, 0.0]]
         """
         if baseline != "greatest":
-            return payoffs - payoffs[:, :1] if baseline == "first" else payoffs
+            return payoffs - payoffs.max(axis=1, keepdims=True) if baseline == "best" else payoffs
         if self.bounds is None or self.bounds[1] == np.inf:
             raise ValueError(
                 "losses count down from the greatest payoff, and none is known; give "

@@ -25,6 +25,7 @@ _DATE = re.compile(
 )
 _MISSING = re.compile(r"[-+]?(?i:nan|inf|infinity)|NA|N/A|n/a|(?i:null)|#[A-Z#].*")
 _PLAIN = re.compile(r"-?[0-9]++(?:\.[0-9]++)?")
+_LONG_DECIMAL = re.compile(r"(?=.{17})[-+]?([0-9]++)[.,]([0-9]++)(?:[eE][-+]?[0-9]++)?")
 _NUMERAL = re.compile(r"(?<![\w.,])\d*+[.,][\d.,]*+")
 _GROUPED = {
     ".": re.compile(r"[1-9]\d{0,2}(?:,\d{3})++(?:\.\d*+)?"),
@@ -87,8 +88,20 @@ class Numerals:
         if not self.marks and delimiter not in ";\t":
             self.marks = {"."}
 
-    def value(self, payoff: str) -> int | sp.Expr:
-        """The value of one payoff."""
+    def value(self, payoff: str) -> int | float | sp.Expr:
+        """The value of one payoff. A double that a program printed in full is that double."""
+        value = self._literal(payoff)
+        if match := _LONG_DECIMAL.fullmatch(payoff):
+            digits = len((match[1] + match[2]).lstrip("0"))
+            if (
+                16 <= digits <= 19
+                and abs(value) < 1e300
+                and sp.Rational(f"{float(value):.{digits - 1}e}") == value
+            ):
+                return float(value)
+        return value
+
+    def _literal(self, payoff: str) -> int | sp.Expr:
         if _PLAIN.fullmatch(payoff) and ("." not in payoff or self.marks == {"."}):
             return number(payoff)
         if _DATE.fullmatch(payoff):

@@ -8,7 +8,7 @@ import sympy as sp
 from numpy.typing import NDArray
 
 from ..exact import exact, is_rounded
-from ..profiles import is_sequence
+from ..profiles import is_sequence, unpacked
 
 MAX_PAYOFFS = 10**7
 MAX_PLAYERS = 30
@@ -20,26 +20,22 @@ def as_array(nested: Any, name: str) -> NDArray[Any]:
         raise TypeError(f"{name} is {nested!r}; give a table of payoffs, such as [[1, 0], [0, 1]]")
     shape = _shape(nested, name)
     check_size(shape)
-    if isinstance(nested, np.ndarray) and nested.dtype != object:
-        return np.array(nested.astype(str) if nested.dtype == np.float32 else nested, _wide(nested))
-    _check_rectangular(nested, shape, name)
-    return np.array(nested, dtype=object)
+    if not isinstance(nested, list | tuple) and unpacked(nested).dtype.kind == "f":
+        return _widened(unpacked(nested))
+    return np.array(_cells(nested, shape, name), object).reshape(shape)
 
 
-def _wide(array: NDArray[Any]) -> type:
-    """Floats stay floats; all else becomes Python objects, which neither overflow nor round."""
-    return float if array.dtype.kind == "f" else object
-
-
-def _rows(nested: Any) -> Any:
-    """SymPy matrices and data frames do not iterate by row, but their arrays do."""
-    return nested if isinstance(nested, list | tuple | np.ndarray) else np.array(nested, object)
+def _widened(numbers: Any) -> Any:
+    """NumPy's floats as the doubles that print alike, and its integers as Python's own."""
+    if numbers.dtype.kind != "f":
+        return numbers.astype(object)
+    return np.array(numbers if numbers.dtype == float else numbers.astype(str), float)
 
 
 def _shape(nested: Any, name: str) -> tuple[int, ...]:
     shape: list[int] = []
     while is_sequence(nested):
-        nested = _rows(nested)
+        nested = unpacked(nested)
         if len(nested) == 0:
             raise ValueError(f"{name} is empty; give every player at least one action")
         if len(shape) > MAX_PLAYERS:
@@ -49,17 +45,21 @@ def _shape(nested: Any, name: str) -> tuple[int, ...]:
     return tuple(shape)
 
 
-def _check_rectangular(nested: Any, shape: tuple[int, ...], name: str) -> None:
-    if not is_sequence(nested) or len(_rows(nested)) != shape[0]:
-        found = f"has {len(_rows(nested))} entries" if is_sequence(nested) else f"is {nested!r}"
+def _cells(nested: Any, shape: tuple[int, ...], name: str) -> list[Any]:
+    """The entries in C order, if the table has this shape."""
+    rows = unpacked(nested) if is_sequence(nested) else None
+    if rows is None or len(rows) != shape[0]:
+        found = f"is {nested!r}" if rows is None else f"has {len(rows)} entries"
         raise ValueError(f"{name} {found}, where {shape[0]} entries make the table rectangular")
-    for k, row in enumerate(_rows(nested)):
-        if len(shape) > 1:
-            _check_rectangular(row, shape[1:], f"{name}[{k}]")
-        elif is_sequence(row):
-            raise ValueError(
-                f"{name}[{k}] is {row!r}, where one payoff makes the table rectangular"
-            )
+    if isinstance(rows, np.ndarray) and rows.dtype != object and rows.shape == shape:
+        return _widened(rows).ravel().tolist()
+    if len(shape) > 1:
+        return [u for k, row in enumerate(rows) for u in _cells(row, shape[1:], f"{name}[{k}]")]
+    for k in (k for k, u in enumerate(rows) if is_sequence(u)):
+        raise ValueError(
+            f"{name}[{k}] is {rows[k]!r}, where one payoff makes the table rectangular"
+        )
+    return [_widened(np.array(u)).item() if isinstance(u, np.number) else u for u in rows]
 
 
 def check_size(shape: Sequence[int]) -> None:

@@ -24,7 +24,7 @@ def evaluate(expr: sp.Expr, values: Mapping[sp.Expr, Floats], shape: tuple[int, 
                 walk.skip()
                 calls[call] = sp.Dummy()
                 arrays[calls[call]] = call._imp_(call.args[0], *map(numeric, call.args[1:]))
-        part = part.xreplace(calls)
+        part = sp.nfloat(part.xreplace(calls), 17)  # NumPy has no functions of huge integers
         symbols = list(part.free_symbols)
         require_numbers([s for s in symbols if s not in arrays], "evaluation")
         with np.errstate(divide="ignore", invalid="ignore"):
@@ -32,5 +32,7 @@ def evaluate(expr: sp.Expr, values: Mapping[sp.Expr, Floats], shape: tuple[int, 
 
     result = np.broadcast_to(numeric(expr.xreplace(dummies)), shape).astype(float)
     if np.isnan(result).any():
-        raise ValueError(f"{expr!s:.80} is undefined at some of the states, as 0 * log(0) is")
+        raise ValueError(
+            f"{expr!s:.80} is undefined at some of the states; check the shares that are 0"
+        )
     return result

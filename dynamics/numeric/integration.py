@@ -1,26 +1,26 @@
 """Integrating a flow in score space."""
 
 from collections.abc import Callable
+from functools import partial
 from numbers import Real
 from typing import Any
 
 import numpy as np
 
-from ..compiled.field import score_field
-from ..compiled.payoffs import flat_tables, seat_rows
 from ..exact import require_numbers
 from ..flow import FTRL
 from ..games.nature import Nature
 from ..profiles import Floats
+from ..progress import progress_bar
 from .memory import check_fits
 from .solvers import METHODS, solve
 from .starts import initial_scores
+from .system import System
 from .trajectory import Trajectory
 
 _TIMES_ALONE, _TIMES_IN_ENSEMBLE = 1001, 101
 _STACK_ROWS = 1024  # actions times orbits in one stack: enough to share the cost of a call
-_STEPS_AGAINST_NATURE = 1000
-_CALLS_PER_CHECK = 50_000
+_SHRINK, _REFINEMENTS = np.e, 6
 
 
 def integrate(
@@ -75,22 +75,61 @@ def integrate(
     times = _times(t, _TIMES_ALONE if start.ndim == 1 else _TIMES_IN_ENSEMBLE)
     check_fits(3 * start.size * len(times), "the trajectory", "ask for fewer times or starts")
 
-    system, starts = _System(flow, times), np.atleast_2d(start)
-    rows = starts.shape[1]
-    # A kink in one orbit would shorten the steps of a whole stack, as would an implicit method's
-    # dense Jacobian their cost.
+    starts, rows = np.atleast_2d(start), start.shape[-1]
+    orbits = partial(_orbits, flow, starts, times, method or "LSODA", (rtol, atol))
+    if isinstance(flow.game, Nature):
+        if not callable(flow.game.v):
+            raise ValueError("integration needs Nature's payoffs as a function of t, not an array")
+        states = _refined(orbits, times, max(rtol, atol))
+    else:
+        states = orbits(np.inf)
+    states = states.reshape(*start.shape[:-1], len(times), 2 * rows)
+    return Trajectory(flow, times, start[..., None, :], states[..., :rows], states[..., rows:])
+
+
+def _orbits(
+    flow: FTRL,
+    starts: Floats,
+    times: Floats,
+    method: str,
+    tolerances: tuple[float, float],
+    max_step: float,
+) -> Floats:
+    """The scores' changes and the integrals of x, ``(run, time, row)``."""
+    end, rows = float(times[-1]), starts.shape[1]
+    system = System(flow, starts, end)
+    # In a stack one orbit's kinks would slow all, and a dense Jacobian would be huge.
     smooth = all(h.is_steep for h in flow.regularizers) and method not in ("Radau", "BDF")
     stack = max(_STACK_ROWS // rows, 1) if smooth else 1
     states = np.zeros((len(starts), len(times), 2 * rows))
-    for first in range(0, len(starts) if times[-1] else 0, stack):
-        block = starts[first : first + stack]
-        states[first : first + stack] = solve(
-            system.field(block), 2 * rows, len(block), times * system.pace, method or "LSODA",
-            (rtol, atol), system.max_step,
-        ).swapaxes(0, 1)  # fmt: skip
-    states = states.reshape(*start.shape[:-1], len(times), 2 * rows)
+    with progress_bar(len(starts), "orbits") as bar:
+
+        def report(time: float) -> None:
+            bar.update(max(first + len(block) * time / end - bar.n, 0))
+
+        for first in range(0, len(starts) if end else 0, stack):
+            block = starts[first : first + stack]
+            states[first : first + stack] = solve(
+                system.field(block, report), 2 * rows, len(block), times * system.pace, method,
+                tolerances, max_step * system.pace,
+            ).swapaxes(0, 1)  # fmt: skip
+            report(end)
     states[..., rows:] /= system.pace
-    return Trajectory(flow, times, start[..., None, :], states[..., :rows], states[..., rows:])
+    return states
+
+
+def _refined(orbits: Callable[[float], Floats], times: Floats, tolerance: float) -> Floats:
+    """Shorten the longest step until the result stands, as a step can miss a change in Nature."""
+    # An irrational factor keeps the steps from locking on to a period.
+    step = min(times[-1] / 500, np.diff(times).max(initial=0)) / _SHRINK
+    states = orbits(step)
+    for _ in range(_REFINEMENTS):
+        step /= _SHRINK
+        coarse, states = states, orbits(step)
+        gains = np.split(states, 2, axis=-1)[0], np.split(coarse, 2, axis=-1)[0]
+        if abs(gains[0] - gains[1]).max() <= 1e4 * tolerance * (1 + abs(gains[0]).max()):
+            return states
+    raise RuntimeError("Nature's payoffs change too fast to follow; ask for closer times in t")
 
 
 def _times(t: Any, count: int) -> Floats:
@@ -109,61 +148,3 @@ def _times(t: Any, count: int) -> Floats:
     ):
         return times
     raise ValueError(f"t is {t!r:.80}; give an end time >= 0, or increasing times that start at 0")
-
-
-class _System:
-    """A flow in floats, on a clock that runs `pace` times as fast, so that payoffs are near 1."""
-
-    def __init__(self, flow: FTRL, times: Floats) -> None:
-        game = self.game = flow.game
-        self.seats = seat_rows(game.shape, game.seats)
-        self.maps = np.concatenate([h.choice_map for h in flow.regularizers])
-        self.floors = np.array(flow.exploration, float)
-        self.speeds = np.array(flow.speed, float)[:, None]
-        if isinstance(game, Nature):
-            if not callable(game.v):
-                raise ValueError(
-                    "integration needs Nature's payoffs as a function of t, not an array"
-                )
-            # Payoffs that have been constant invite long steps, which could miss a change.
-            step = min(times[-1] / _STEPS_AGAINST_NATURE, np.diff(times).max(initial=0))
-            self.pace = 1 / step if step else 1.0
-            self.max_step, self.tables = 1.0, np.empty((1, *game.shape))
-        else:
-            players = range(len(game.shape))
-            tables = self.speeds * flat_tables([game.float_payoffs(i, "first") for i in players])
-            self.pace = float(abs(tables).max()) or 1.0
-            self.max_step, self.tables = np.inf, tables / self.pace
-        if not np.isfinite(self.pace * float(times[-1])):
-            raise ValueError("the payoffs times the end time overflow a float; shorten the time")
-
-    def field(self, starts: Floats) -> Callable[[float, Floats], Floats]:
-        """The right-hand side for a stack of orbits. Each call reuses the array that it returns."""
-        game, tables, seats, maps, floors = (
-            self.game,
-            self.tables,
-            self.seats,
-            self.maps,
-            self.floors,
-        )
-        y0, change = starts.T.copy(), np.empty(2 * starts.size)
-        work = np.empty((3 * len(y0) + 1 + tables.shape[1] // min(game.shape), len(starts)))
-        nature = game if isinstance(game, Nature) else None
-        calls, checked = 0, -1.0
-
-        def derivative(time: float, state: Floats) -> Floats:
-            nonlocal calls, checked
-            calls += 1
-            if calls % _CALLS_PER_CHECK == 0:  # LSODA goes on for ever with steps that round to 0
-                if abs(time - checked) <= 1e-9 * time:
-                    raise RuntimeError(f"the solver is stuck at t = {time / self.pace}")
-                checked = time
-            if nature:
-                tables[:] = (
-                    nature.float_payoffs([time / self.pace], "first") * self.speeds / self.pace
-                )
-            if not score_field(state, change, y0, tables, seats, maps, floors, work):
-                raise RuntimeError(f"the field is not finite at t = {time / self.pace}")
-            return change
-
-        return derivative

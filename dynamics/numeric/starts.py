@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from ..profiles import SUM_TOLERANCE, Floats, float_profile, float_strategies
+from ..profiles import FLOOR_ROUNDING, SUM_TOLERANCE, Floats, float_profile, float_strategies
 from ..regularizers.families import Regularizer
 
 
@@ -22,9 +22,7 @@ def initial_scores(
     name = "x0" if y0 is None else "y0"
     if y0 is None:
         x = float_strategies(x0, shape, name)
-        scores = tuple(
-            h.scores(_choices(x[i], exploration[i], i)) for i, h in enumerate(regularizers)
-        )
+        scores = tuple(_scores(h, x[i], exploration[i], i) for i, h in enumerate(regularizers))
     else:
         scores = float_profile(y0, shape, name)
     for i, y in enumerate(scores):
@@ -41,7 +39,7 @@ def initial_scores(
     return np.concatenate([np.broadcast_to(y, (*lead, y.shape[-1])) for y in centred], axis=-1)
 
 
-def _choices(x: Floats, exploration: float, player: int) -> Floats:
+def _scores(regularizer: Regularizer, x: Floats, exploration: float, player: int) -> Floats:
     floor = exploration / x.shape[-1]
     if x.min(initial=1) < floor - SUM_TOLERANCE:
         raise ValueError(
@@ -49,5 +47,12 @@ def _choices(x: Floats, exploration: float, player: int) -> Floats:
             f"{exploration} sets; give shares of at least {floor}"
         )
     # A share that is the floor but for rounding is on the face, and must stay there.
-    excess = np.where(x - floor > 4 * np.finfo(float).eps * floor, x - floor, 0)
-    return excess / excess.sum(axis=-1, keepdims=True)
+    excess = np.where(x - floor > FLOOR_ROUNDING * floor, x - floor, 0)
+    z = excess / excess.sum(axis=-1, keepdims=True)
+    y = regularizer.scores(z)
+    if z.size and (miss := abs(regularizer.choice(y) - z).max()) > SUM_TOLERANCE:
+        raise ValueError(
+            f"under {regularizer} no float scores give x0[{player}]: the nearest miss a share by "
+            f"{miss:.1e}; start further from the boundary, or from scores y0"
+        )
+    return y

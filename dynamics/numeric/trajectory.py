@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 import sympy as sp
+from scipy.special import entr
 
 from ..flow import FTRL
 from ..games.nature import TIME, Nature
@@ -99,15 +100,19 @@ class Trajectory:
         """
         flow = self.flow
         expr = sp.expand_log(flow.expression(expr))
-        values: dict[sp.Expr, Floats] = {}
+        values: dict[sp.Expr, Floats] = {TIME: self.t}
         for i, n in enumerate(flow.game.shape):
             for a in range(n):
                 values[flow.x[i][a]] = self.x[i][..., a]
                 values[sp.log(flow.x[i][a])] = self.log_x[i][..., a]
+                if expr.has(sp.log(flow.x[i][a])):  # 0 log 0 is 0
+                    term = sp.Dummy()
+                    expr = expr.subs(flow.x[i][a] * sp.log(flow.x[i][a]), term)
+                    values[term] = -entr(self.x[i][..., a])
                 values[flow.y[i][a]] = self.y[i][..., a]
         if isinstance(flow.game, Nature):
             (v,) = flow.game.payoff_vectors(flow.x)
-            values |= zip([TIME, *v], [self.t, *flow.game.at(self.t).T], strict=True)
+            values |= zip(v, flow.game.at(self.t).T, strict=True)
         return evaluate(expr, values, self.x[0].shape[:-1])
 
     def __repr__(self) -> str:

@@ -8,10 +8,10 @@ import numpy as np
 import sympy as sp
 from numpy.typing import NDArray
 
-from ..exact import exact, parameters_of, require_numbers, substitution
-from ..profiles import Floats
+from ..exact import divisors, exact, parameters_of, require_numbers, substitution
+from ..profiles import Floats, is_sequence, vector
 from . import kernels
-from .implicit import Choice, Conjugate
+from .implicit import Choice, Conjugate, Kernel
 from .kernels import SHARE, at_share
 
 _LANES = 256
@@ -33,7 +33,7 @@ class Regularizer:
     [0.75, 0.25, 0.0]
     """
 
-    def __init__(self, kernel: sp.Lambda) -> None:
+    def __init__(self, kernel: Kernel) -> None:
         self.kernel = kernel
         self.parameters = parameters_of([kernel])
         self._theta = kernel(SHARE)
@@ -50,14 +50,20 @@ class Regularizer:
         """
         if not isinstance(symbol, sp.Symbol):
             raise TypeError(f"symbol is {symbol!r}; give the SymPy symbol that stands for a share")
-        theta = exact(expr, "the kernel").xreplace({symbol: SHARE})
+        theta = exact(expr, "the kernel")
+        theta = theta.xreplace({s: SHARE for s in theta.free_symbols if str(s) == str(symbol)})
         kernels.check_convex(theta, expr)
-        return Regularizer(sp.Lambda(SHARE, theta))
+        return Regularizer(Kernel(SHARE, theta))
 
     @property
     def key(self) -> sp.Basic:
-        """What names this regularizer inside a SymPy expression."""
+        """Tsallis's q, which fixes the choice map; for a user's own regularizer, its kernel."""
         return self.kernel
+
+    @property
+    def name(self) -> sp.Basic:
+        """What stands for this regularizer inside a SymPy expression."""
+        return self.key
 
     @property
     def assumptions(self) -> tuple[Any, ...]:
@@ -72,6 +78,16 @@ class Regularizer:
     def _weight(self) -> sp.Expr:
         return sp.factor(1 / self._slope.diff(SHARE))
 
+    def theta(self, share: sp.Expr) -> sp.Expr:
+        """The kernel at a share, which at 0 and 1 means its limit.
+
+        Examples
+        --------
+        >>> dy.Entropy().theta(sp.S(0))
+        0
+        """
+        return at_share(self._theta, share)
+
     def value(self, x: Any) -> sp.Expr:
         """``h(x)``, exactly.
 
@@ -80,7 +96,7 @@ class Regularizer:
         >>> dy.Entropy().value([0.5, 0.5, 0])
         -log(2)
         """
-        return sp.Add(*(at_share(self._theta, exact(share)) for share in x))
+        return sp.Add(*(self.theta(exact(share)) for share in vector(x)))
 
     def slope(self, share: Any) -> sp.Expr:
         """``theta'``, the score that gives a share, up to a constant.
@@ -107,6 +123,10 @@ class Regularizer:
     def steep_when(self) -> Any:
         """The condition on the parameters under which it `is_steep`."""
         least = self.slope(0)
+        vanishing = (d for d in divisors(least) if not d.is_nonzero)
+        require_numbers(
+            {s for d in vanishing for s in d.free_symbols}, f"telling whether {self} is steep"
+        )
         if least.is_finite is None:
             raise RuntimeError(f"the limit of theta' at 0 could not be decided for {self}")
         return sp.S(not least.is_finite)
@@ -136,11 +156,12 @@ class Regularizer:
         >>> dy.Entropy().choice([sp.log(3), 0])
         array([3/4, 1/4], dtype=object)
         """
+        y = vector(y) if is_sequence(y) else y
         if _is_symbolic(y):
             y = [exact(score, "a score") for score in y]
             if self.key == 1:
                 return np.array([sp.exp(score) / sp.Add(*map(sp.exp, y)) for score in y])
-            return np.array([Choice(self.key, a, *y) for a in range(len(y))])
+            return np.array([Choice(self.name, a, *y) for a in range(len(y))])
         from ..compiled.choice import choose_all
 
         scores = _float_scores(y)
@@ -163,11 +184,12 @@ class Regularizer:
         >>> dy.Entropy().conjugate(sp.symbols("a b"))
         log(exp(a) + exp(b))
         """
+        y = vector(y) if is_sequence(y) else y
         if _is_symbolic(y):
             y = [exact(score, "a score") for score in y]
-            return sp.log(sp.Add(*map(sp.exp, y))) if self.key == 1 else Conjugate(self.key, *y)
+            return sp.log(sp.Add(*map(sp.exp, y))) if self.key == 1 else Conjugate(self.name, *y)
         x = self.choice(y)
-        terms = x * np.where(x > 0, y, 0) - self._floats(self._theta, x)
+        terms = x * np.where(x > 0, y, 0) - self._floats(0, x)
         return terms.sum(axis=-1)
 
     def scores(self, x: Floats) -> Floats:
@@ -175,15 +197,18 @@ class Regularizer:
 
         Examples
         --------
-        >>> dy.LogBarrier().scores(np.array([0.5, 0.5, 0])).tolist()
-        [-2.0, -2.0, -inf]
+        >>> dy.Euclidean().scores(np.array([0.75, 0.25, 0])).tolist()
+        [0.75, 0.25, 0.0]
         """
-        return self._floats(self._slope, np.minimum(x, np.nextafter(1, 0)))
+        return self._floats(1, np.minimum(x, np.nextafter(1, 0)))
 
-    def _floats(self, expr: sp.Expr, x: Floats) -> Floats:
+    def _floats(self, order: int, x: Floats) -> Floats:
+        """Theta for `order` 0; for 1, theta' up to a constant."""
         with np.errstate(all="ignore"):
-            values = kernels.vectorised(expr)(x)
-        return np.where(x > 0, values, float(at_share(expr, sp.S.Zero)))
+            values = kernels.vectorised((self._theta, self._slope)[order])(x)
+        if np.isnan(values).any():  # such as 0 log 0
+            values = np.where(x > 0, values, float((self.theta, self.slope)[order](sp.S.Zero)))
+        return values
 
     def range(self, n: int) -> sp.Expr:
         """``H = max h - min h`` over the simplex of n actions.
@@ -279,11 +304,11 @@ class Tsallis(Regularizer):
         if q.is_negative:
             raise ValueError(f"q is {q}; give q >= 0")
         limits = {0: -sp.log(SHARE), 1: SHARE * sp.log(SHARE)}
-        super().__init__(sp.Lambda(SHARE, limits.get(q, (SHARE - SHARE**q) / (q * (1 - q)))))
+        super().__init__(Kernel(SHARE, limits.get(q, (SHARE - SHARE**q) / (q * (1 - q)))))
 
     @property
     def key(self) -> sp.Basic:
-        """What names this regularizer inside a SymPy expression."""
+        """Tsallis's q, which fixes the choice map."""
         return self.q
 
     @property
@@ -305,9 +330,25 @@ class Tsallis(Regularizer):
         """The condition on the parameters under which ``theta(0)`` is finite."""
         return self.q > 0
 
-    def value(self, x: Any) -> sp.Expr:
-        """``h(x)``, exactly. For a symbolic q it holds away from the limits 0 and 1."""
-        return super().value([share for share in x if share != 0 or self.q == 0])
+    def _floats(self, order: int, x: Floats) -> Floats:
+        q, lead = float(self.q), float(self.q - 1)
+        if self.q == 1 or not (1 - order) / 2 <= q <= 1.5:
+            return super()._floats(order, x)
+        # Written so, neither loses digits as q nears 1, nor the slope as q nears 0.
+        with np.errstate(divide="ignore", invalid="ignore"):
+            slope = np.expm1(lead * np.log(x)) / lead
+            return slope if order else np.where(x > 0, x * slope / q, 0)
+
+    def theta(self, share: sp.Expr) -> sp.Expr:
+        """The kernel at a share. For a symbolic q it holds away from the limits 0 and 1."""
+        return sp.S.Zero if share == 0 and self.q != 0 else super().theta(share)
+
+    def slope(self, share: Any) -> sp.Expr:
+        """``theta'``, the score that gives a share, up to a constant."""
+        if share != 0:
+            return super().slope(share)
+        finite = self._slope.xreplace({SHARE: 0}) if self.q == 2 else 1 / (self.q * (1 - self.q))
+        return sp.Piecewise((-sp.oo, self.steep_when), (finite, True))
 
     def _modulus(self, n: sp.Expr, norm: int) -> sp.Expr:
         q = self.q
@@ -359,12 +400,12 @@ class Euclidean(Tsallis):
 
     def __init__(self) -> None:
         self.q = sp.Integer(2)
-        Regularizer.__init__(self, sp.Lambda(SHARE, SHARE**2 / 2))
+        Regularizer.__init__(self, Kernel(SHARE, SHARE**2 / 2))
 
-    def conjugate(self, y: Any) -> Any:
-        """The convex conjugate ``h*(y) = max <y, x> - h(x)``: floats or SymPy, as `y` is."""
-        # Inside an expression q = 2 names Tsallis(2), whose h is lower by 1/2.
-        return super().conjugate(y) - (sp.S.Half if _is_symbolic(y) else 0)
+    @property
+    def name(self) -> sp.Basic:
+        """Its kernel, since q = 2 stands for ``Tsallis(2)``, whose h is lower by 1/2."""
+        return self.kernel
 
 
 def _is_symbolic(y: Any) -> bool:

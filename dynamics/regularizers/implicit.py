@@ -1,24 +1,43 @@
 """SymPy functions for choice maps and conjugates that have no closed form.
 
-Their first argument names the regularizer: Tsallis's q, or a kernel as a `Lambda`. They know
-their gradients, and evaluate in double precision.
+Their first argument names the regularizer: Tsallis's q, or a `Kernel`. They know their gradients,
+evaluate to any precision, and work under `lambdify`.
 """
 
 from typing import TYPE_CHECKING, Any
 
+import mpmath
 import numpy as np
 import sympy as sp
 from sympy.core.function import ArgumentIndexError
 
+from .kernels import SHARE
+
 if TYPE_CHECKING:
     from .families import Regularizer
+
+_lambdified: dict[str, "Kernel"] = {}
+
+
+class Kernel(sp.Lambda):
+    """The function theta. In code that `lambdify` writes, it is a string that names it."""
+
+    def _name_in_code(self, printer: Any) -> str:
+        name = sp.srepr(self)
+        _lambdified[name] = self
+        return repr(name)
+
+    _numpycode = _pythoncode = _mpmathcode = _name_in_code
 
 
 def regularizer_of(key: Any) -> "Regularizer":
     """The regularizer that a first argument names."""
-    from .families import Regularizer, Tsallis
+    from .families import Euclidean, Regularizer, Tsallis
 
-    return Regularizer(key) if isinstance(key, sp.Lambda) else Tsallis(key)
+    key = _lambdified[key] if isinstance(key, str) else key
+    if not isinstance(key, Kernel):
+        return Tsallis(key)
+    return Euclidean() if key(SHARE) == SHARE**2 / 2 else Regularizer(key)
 
 
 class Implicit(sp.Function):
@@ -31,10 +50,30 @@ class Implicit(sp.Function):
         """Whether it evaluates, which SymPy would deny of anything that holds a `Lambda`."""
         return not self.free_symbols
 
-    def _eval_evalf(self, prec: int) -> sp.Float | None:
-        if self.free_symbols:
-            return None
-        return sp.Float(float(self._imp_(self.args[0], *map(float, self.args[1:]))), precision=prec)
+    def _shares(self, y: Any, prec: int) -> list[sp.Expr]:
+        """The float choice, with the used shares refined by Newton's method on their logs."""
+        h = regularizer_of(self.args[0])
+        rough = h.choice(np.array(y, float))
+        used = np.flatnonzero(rough).tolist()
+        slope = sp.lambdify(SHARE, h.slope(SHARE), "mpmath")
+        with mpmath.workprec(prec + 30):
+            scores = [mpmath.mpmathify(sp.N(y[a], mpmath.mp.dps)) for a in used]
+
+            def misses(*logs: Any) -> list[Any]:
+                x = [*map(mpmath.exp, logs)]
+                levels = [score - slope(p) for score, p in zip(scores, x, strict=True)]
+                scales = (1 + abs(score - scores[0]) for score in scores[1:])
+                return [
+                    sum(x) - 1,
+                    *((u - levels[0]) / s for u, s in zip(levels[1:], scales, strict=True)),
+                ]
+
+            logs = mpmath.findroot(misses, np.log(rough[used]).tolist()) if len(used) > 1 else [0]
+            refined = {
+                a: sp.Float(mpmath.exp(u), precision=prec + 30)
+                for a, u in zip(used, logs, strict=True)
+            }
+        return [refined.get(a, sp.S.Zero) for a in range(len(y))]
 
 
 class Choice(Implicit):
@@ -43,6 +82,9 @@ class Choice(Implicit):
     @staticmethod
     def _imp_(key: Any, action: Any, *y: Any) -> Any:
         return regularizer_of(key).choice(_stacked(y))[..., int(action)]
+
+    def _eval_evalf(self, prec: int) -> sp.Expr | None:
+        return self._shares(self.args[2:], prec)[self.args[1]] if self.is_number else None
 
     def fdiff(self, argindex: int = 1) -> sp.Expr:
         """``dQ_a/dy_b = g_a (delta_ab - g_b / sum g)``, where g is 0 off the support."""
@@ -68,6 +110,13 @@ class Conjugate(Implicit):
     @staticmethod
     def _imp_(key: Any, *y: Any) -> Any:
         return regularizer_of(key).conjugate(_stacked(y))
+
+    def _eval_evalf(self, prec: int) -> sp.Expr | None:
+        if not self.is_number:
+            return None
+        key, *y = self.args
+        x = self._shares(y, prec)
+        return (np.dot(y, x) - sp.Add(*map(regularizer_of(key).theta, x)))._evalf(prec)
 
     def fdiff(self, argindex: int = 1) -> sp.Expr:
         """The gradient of h* is Q."""

@@ -6,17 +6,17 @@ from typing import Any
 import sympy as sp
 from sympy.calculus.util import continuous_domain
 
-from ..algebra.prover import Prover
+from ..algebra.prover import QUICK, Prover
 
-SHARE = sp.Dummy("x", positive=True)
-ROUGH = (sp.Piecewise, sp.sign, sp.Heaviside, sp.DiracDelta, sp.floor, sp.ceiling, sp.Mod)
+SHARE = sp.Dummy("x", dummy_index=1, positive=True)  # the same in every process, for pickles
+JUMPS = (sp.Piecewise, sp.sign, sp.Heaviside, sp.DiracDelta, sp.floor, sp.ceiling, sp.Mod, sp.frac)
 _UNIT = sp.Interval.open(0, 1)
 
 
 def check_convex(theta: sp.Expr, shown: sp.Expr) -> None:
     """Refuse a kernel unless it is smooth on (0, 1) and ``theta'' > 0`` there is proved."""
     curvature = theta.diff(SHARE, 2)
-    if theta.has(*ROUGH) or curvature.has(*ROUGH) or not _is_continuous(theta + curvature):
+    if (theta + curvature).has(*JUMPS) or not _is_continuous(theta + curvature):
         raise ValueError(f"the kernel {shown} must be real and smooth on all of (0, 1)")
     for share in (sp.Rational(k, 20) for k in range(1, 20)):
         if curvature.subs(SHARE, share).is_nonpositive:
@@ -46,7 +46,10 @@ def _is_continuous(expr: sp.Expr) -> bool:
 
 def holds_on_unit(claim: Any) -> bool:
     """True only if the inequality is proved for every share in (0, 1)."""
-    return bool(claim == sp.true) or Prover().is_impossible(SHARE < 1, ~claim)
+    if not claim.is_Relational:
+        return bool(claim)
+    # Z3 stalls on sums of many quotients.
+    return Prover(QUICK).is_impossible(SHARE < 1, ~claim.func(sp.factor(claim.lhs - claim.rhs), 0))
 
 
 @cache
@@ -65,6 +68,9 @@ def infimum(expr: sp.Expr) -> sp.Expr | None:
         return at_share(expr, sp.S.One)
     if holds_on_unit(slope >= 0):
         return at_share(expr, sp.S.Zero)
+    if (top := sp.numer(slope).as_poly(SHARE)) is not None and top.domain in (sp.ZZ, sp.QQ):
+        turns = [t for t in top.real_roots() if 0 < t < 1]
+        return min(at_share(expr, t) for t in (sp.S.Zero, sp.S.One, *turns))
     turns = sp.solveset(slope, SHARE, _UNIT)
     for turn in turns if isinstance(turns, sp.FiniteSet) else ():
         if holds_on_unit(expr >= at_share(expr, turn)):
@@ -75,7 +81,7 @@ def infimum(expr: sp.Expr) -> sp.Expr | None:
 @cache
 def vectorised(expr: sp.Expr) -> Any:
     """`expr` as a function of an array of shares."""
-    return sp.lambdify(SHARE, expr, ["scipy", "numpy"])
+    return sp.lambdify(SHARE, sp.nfloat(expr, 17), ["scipy", "numpy"])
 
 
 @cache

@@ -102,3 +102,33 @@ def test_a_function_with_jumps_is_not_called_conserved():
 def test_symbols_match_by_name():
     flow = dy.Replicator(dy.catalog.hawk_dove())
     assert dy.check_conserved(flow, sp.Symbol("x_0")).verdict == "refuted"
+
+
+def test_t_is_the_time_and_a_mistyped_share_is_refused():
+    flow, t = dy.Replicator(dy.catalog.rps_standard()), sp.Symbol("t")
+    product = sp.prod(flow.x[0])
+    assert dy.check_conserved(flow, product * sp.exp(t)).verdict == "refuted"
+    assert dy.check_increasing(flow, product + t**2)
+    for stray in sp.Symbol("x_3"), sp.Symbol("x1"), sp.Function("f")(flow.x[0][0]):
+        with pytest.raises(ValueError, match=r"no share or score|undefined function"):
+            dy.check_conserved(flow, product + stray)
+
+
+def test_a_pole_that_orbits_may_cross_spoils_the_proof():
+    flow = dy.Replicator(dy.Game.single_population([[1, 1], [0, 0]]))
+    p = flow.x[0][0]
+    assert dy.check_increasing(flow, 1 / (1 - 2 * p)).verdict == "undecided"
+    assert dy.check_increasing(flow, 1 / (1 - p))
+
+
+def test_nature_is_not_refuted_with_payoffs_that_it_never_gives():
+    flow = dy.Replicator(dy.Nature(lambda t: [1, 0]))
+    assert dy.check_increasing(flow, flow.x[0][0]).verdict == "undecided"
+
+
+@pytest.mark.parametrize("h", [dy.Euclidean(), dy.Tsallis(sp.Symbol("q"))], ids=repr)
+def test_a_derivative_in_scores_needs_no_faces(h):
+    flow = dy.FTRL(dy.Game.zero_sum(np.eye(7)), h)
+    assert dy.check_conserved(flow, flow.fenchel_coupling([[R(1, 7)] * 7] * 2))
+    small = dy.FTRL(dy.catalog.rps_good(), h)
+    assert dy.check_conserved(small, small.fenchel_coupling([R(1, 3)] * 3)).verdict == "refuted"

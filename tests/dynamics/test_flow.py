@@ -135,3 +135,10 @@ def test_deriving_loads_no_heavy_library():
         "print([m for m in ('matplotlib', 'numba', 'z3') if m in sys.modules])"
     )
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "[]"
+
+
+@pytest.mark.parametrize("eps", [0.1, 0.3, 0.7])
+@pytest.mark.parametrize("n", [2, 3, 7])
+def test_a_float_point_on_the_exploration_floor_is_on_it(eps, n):
+    flow = dy.Replicator(dy.Game.single_population(np.eye(n)), eps)
+    assert flow.chosen(eps / n + (1 - eps) * np.eye(n)[0]) == ((1, *[0] * (n - 1)),)

@@ -118,3 +118,23 @@ def test_every_catalog_game_has_an_equilibrium_among_its_rest_points(name):
 def test_random_games_are_seeded():
     for build in dy.catalog.random_game, dy.catalog.random_zero_sum, dy.catalog.random_potential:
         assert build((2, 3), rng=1) == build((2, 3), rng=1) != build((2, 3), rng=2)
+
+
+def test_every_container_gives_the_same_table():
+    rows = [[1, 0.1], [2, 3]]
+    forms = [
+        sp.Matrix(rows),
+        [*np.float32(rows)],
+        [[np.uint8(1), np.float32(0.1)], np.uint8([2, 3])],
+    ]
+    assert {dy.Game.zero_sum(form) for form in forms} == {dy.Game.zero_sum(rows)}
+    with pytest.raises(ValueError, match="masked"):
+        dy.Game.zero_sum(np.ma.masked_equal(rows, 2))
+
+
+def test_a_table_that_numpy_saved_keeps_its_ties():
+    A = [[0, 0.1, 1 / 3], [0.1, 0.3, 0.2], [0.4, 0.1 + 0.2, 0]]
+    np.savetxt("game.csv", A, delimiter=",")
+    game = dy.read_game("game.csv", "single_population")
+    assert game.payoffs.tolist() == dy.Game.single_population(A).payoffs.tolist()
+    assert game.is_rounded

@@ -1,4 +1,6 @@
+from concurrent.futures import ProcessPoolExecutor
 from itertools import chain
+from multiprocessing import get_context
 
 import numpy as np
 import pytest
@@ -6,7 +8,7 @@ import sympy as sp
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy.integrate import cumulative_simpson, solve_ivp
-from scipy.special import expit
+from scipy.special import entr, expit
 
 import dynamics as dy
 
@@ -165,3 +167,59 @@ def test_a_failure_is_never_returned_as_an_orbit(method):
     singular = dy.Replicator(dy.Nature(lambda t: [-1 / (abs(t - np.e) + 1e-150) ** 2, 0]))
     with pytest.raises(RuntimeError):
         dy.integrate(singular, [0.5, 0.5], 5, method=method)
+
+
+@pytest.mark.parametrize("q", [1 - 1e-16, 1 + 2e-16, 1e-17])
+def test_a_q_within_rounding_of_a_limit_gives_that_limit(q):
+    near, limit = (dy.FTRL(dy.catalog.rps_good(), dy.Tsallis(value)) for value in (q, round(q)))
+    orbits = [dy.integrate(flow, [0.7, 0.2, 0.1], 5).x[0] for flow in (near, limit)]
+    assert orbits[0] == pytest.approx(orbits[1], abs=1e-8)
+
+
+def test_a_start_that_scores_cannot_hold_is_refused():
+    with pytest.raises(ValueError, match="no float scores"):
+        dy.integrate(dy.FTRL(dy.catalog.rps_good(), dy.Tsallis(20)), [0.9, 0.07, 0.03], 1)
+
+
+@pytest.mark.parametrize(("extreme", "share"), [(-1e20, 0.1), (-1e12, 0), (1e20, 0)])
+def test_an_extreme_payoff_costs_the_others_no_digits(extreme, share):
+    game = dy.Game.single_population([[extreme] * 3, [0, -2, 2], [0, 0, 1]])
+    orbit = dy.integrate(dy.Replicator(game), [share, 0.9 - share, 0.1], 50)
+    assert orbit.x[0][-1] == pytest.approx([0, 1 / 3, 2 / 3])
+
+
+def test_large_floats_differ_as_their_decimals_do():
+    game = dy.Game.single_population([[1e12 + 0.1] * 2, [1e12] * 2])
+    assert dy.integrate(dy.Replicator(game), [0.5, 0.5], 10).x[0][-1, 0] == pytest.approx(expit(1))
+
+
+@pytest.mark.parametrize("end", [1000, 2000])
+def test_an_alternating_nature_is_not_aliased(end):
+    orbit = dy.integrate(dy.Replicator(dy.Nature(lambda t: [int(t) % 2, 0.4])), [0.5, 0.5], end)
+    assert -orbit.y[0][-1, 1] == pytest.approx(end / 10)
+
+
+def test_expressions_in_time_and_with_zero_shares_evaluate():
+    flow = dy.FTRL(dy.catalog.rps_standard(), dy.Tsallis(0.5))
+    orbit = dy.integrate(flow, [0.5, 0.5, 0], 3)
+    entropy = -sum(p * sp.log(p) for p in flow.x[0])
+    assert orbit.evaluate(entropy + sp.Symbol("t")) == pytest.approx(
+        entr(orbit.x[0]).sum(axis=1) + orbit.t
+    )
+    assert orbit.evaluate(flow.fenchel_coupling(orbit.x[0][-1]))[-1] == pytest.approx(0, abs=1e-12)
+
+
+def test_sympy_matrices_serve_as_profiles():
+    flow, rows = dy.Replicator(dy.catalog.stag_hunt()), [[0.25, 0.75], [0.9, 0.1]]
+    for start in sp.Matrix(rows), [*map(sp.Matrix, rows)]:
+        assert [x[0].tolist() for x in dy.integrate(flow, start, 1).x] == [
+            *map(pytest.approx, rows)
+        ]
+
+
+def test_a_flow_from_another_process_gives_the_same_orbit():
+    flow, start = dy.FTRL(dy.catalog.stag_hunt(), REGULARIZERS[::5]), [[0.9, 0.1]] * 2
+    with ProcessPoolExecutor(1, get_context("spawn")) as pool:
+        orbit = pool.submit(dy.integrate, flow, start, 5).result()
+    assert orbit.flow == flow
+    assert np.array_equal(orbit.x, dy.integrate(flow, start, 5).x)

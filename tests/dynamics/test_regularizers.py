@@ -12,6 +12,7 @@ KERNELS = [
     -sp.sqrt(x) - sp.log(x),
     x * sp.log(x) + (1 - x) * sp.log(1 - x),
     -sp.sin(x) + x**2,
+    -sp.log(x) - sp.log(1 - x),
 ]
 ALL = [
     dy.Entropy(),
@@ -123,3 +124,30 @@ def test_the_symbolic_conjugate_knows_its_derivatives(h):
 def test_a_kernel_that_is_not_smooth_and_convex_is_refused(kernel):
     with pytest.raises(ValueError, match=r"convex|smooth"):
         dy.Regularizer.from_kernel(kernel, x)
+
+
+@each
+def test_the_symbolic_conjugate_lambdifies_and_has_any_precision(h):
+    y = sp.symbols("a b c", real=True)
+    assert sp.lambdify(y, h.conjugate(y))(0.5, 0.25, -4) == pytest.approx(
+        h.conjugate([0.5, 0.25, -4])
+    )
+    shares = h.choice(sp.Matrix([sp.Rational(1, 5), 0, -1]))
+    first, second, third = (sp.N(share, 40) for share in shares)
+    assert abs(first + second + third - 1) < 1e-38
+    slope = h.kernel(x).diff(x)
+    assert abs(slope.subs(x, first) - slope.subs(x, second) - sp.Rational(1, 5)) < 1e-34
+
+
+def test_the_euclidean_coupling_prints_as_it_is_written():
+    flow = dy.FTRL(dy.catalog.hawk_dove(), dy.Euclidean())
+    assert str(flow.fenchel_coupling([1, 0])) == "-y_0 + h_star(y_0, y_1) + 1/2"
+    assert (dy.Euclidean().conjugate([2, 0]), dy.Tsallis(2).conjugate([2, 0])) == (1.5, 2)
+
+
+def test_steepness_that_depends_on_a_parameter_is_not_guessed():
+    b = sp.Symbol("b", nonnegative=True)
+    h = dy.Regularizer.from_kernel((x + b) * sp.log(x + b), x)
+    assert [h.subs({b: value}).is_steep for value in (0, 1)] == [True, False]
+    with pytest.raises(ValueError, match="number for b"):
+        _ = h.is_steep

@@ -9,6 +9,7 @@ import sympy as sp
 
 from ...algebra.polynomials import groebner_basis, real_solutions
 from ...algebra.prover import Prover
+from ...algebra.spectrum import square_root
 from ...algebra.symbolic import Symbolic, written
 
 Values = dict[sp.Symbol, sp.Expr]
@@ -59,7 +60,13 @@ class Elimination:
         if self.dimension:
             conditions = [*(sp.Eq(e, 0) for e in equations), *self._inequalities({})]
             self.points = [
-                p for p in self.points if _decided(self.prover.is_isolated(p[0], conditions))
+                (values, requires)
+                for values, requires in self.points
+                if _decided(
+                    self.prover.is_isolated(
+                        values, conditions, [*assumptions, *self._inequalities(values)]
+                    )
+                )
             ]
 
     @cached_property
@@ -189,7 +196,7 @@ class Elimination:
             square = sp.factor(b * b - 4 * a * c)
             roots = [
                 (
-                    {free[0]: (side * sp.sqrt(square) - b) / (2 * a)},
+                    {free[0]: (side * square_root(square) - b) / (2 * a)},
                     ((a, _NONZERO), (square, signs)),
                 )
                 for side, signs in ((-1, {0, 1}), (1, {1}))

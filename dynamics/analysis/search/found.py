@@ -13,7 +13,7 @@ class Point:
     """A solution that is isolated among those of its support."""
 
     z: ExactProfile
-    enclosure: tuple[Any, ...] | None = None  # balls, where z holds only their 30 digits
+    enclosure: tuple[Any, ...] | None = None  # bounds of balls, where z holds their 30 digits
     requires: tuple[tuple[sp.Expr, set[int]], ...] = ()  # signs that parameters must give
 
 
@@ -24,7 +24,7 @@ class Family:
     dimension: int
     equations: tuple[sp.Expr, ...]  # in the flow's x
     general: ExactProfile | None = None  # of a polytope: z, in those shares of x that are free
-    exists_when: Any = sp.true
+    exists_when: Any = sp.true  # None if that is undecided
 
 
 @dataclass

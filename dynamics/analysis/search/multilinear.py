@@ -82,11 +82,19 @@ def _point(flow: FTRL, support: Support, root: Sequence[Array]) -> Point | None:
         v = game.payoff_vectors(guess)
         if all(v[i][a] == v[i][used[0]] for i, used in enumerate(support) for a in used):
             return Point(guess)
+    if flow.parameters:
+        raise RuntimeError(
+            f"on the support {support}, a rest point has no formula; substitute numbers"
+        )
     for i, (table, used) in enumerate(zip(BALLS.array(game.payoffs), support, strict=True)):
         payoffs = expectation(table, balls, [i])
         if any(b not in used and 0 in u - payoffs[used[0]] for b, u in enumerate(payoffs)):
             return None
-    return Point(tuple(tuple(map(BALLS.express, shares)) for shares in balls), tuple(balls))
+    z, ends = (
+        tuple(tuple(map(show, shares)) for shares in balls)
+        for show in (BALLS.express, BALLS.bounds)
+    )
+    return Point(z, ends)
 
 
 def _simple_fraction(ball: Any) -> sp.Rational:
@@ -122,5 +130,7 @@ def _eliminated(flow: FTRL, support: Support, assumptions: Sequence[Any]) -> Fou
     ]
     in_x = {u: flow.chosen(flow.x)[i][a] for (i, a), u in unknowns.items()}
     shown = tuple(sp.factor(e.xreplace(in_x)).as_coeff_Mul()[1] for e in equations)
-    family = Family(solved.dimension, shown) if solved.dimension else None
+    # Z3 has shown only that some values of the parameters give a family.
+    exists = None if sp.Tuple(*equations, *nonpositive).has(*game.parameters) else sp.true
+    family = Family(solved.dimension, shown, None, exists) if solved.dimension else None
     return Found(points, family, sp.Or(*solved.exceptions))

@@ -1,8 +1,7 @@
 """Supports on which at most two players mix, so that indifference is a linear system."""
 
 from collections.abc import Sequence
-from operator import itemgetter
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import sympy as sp
@@ -10,6 +9,7 @@ import sympy as sp
 from ...algebra.conditions import condition
 from ...algebra.fields import Array, Field
 from ...algebra.linear import cone_point, null_space
+from ...algebra.ratio import Ratio
 from ...algebra.symbolic import Symbolic
 from ...flow import FTRL
 from ...profiles import Support
@@ -18,30 +18,56 @@ from .found import Family, Found, Point
 Sides = dict[int, Array]  # for each player, rows that vanish on their used shares
 
 
+class Flat(NamedTuple):
+    """One player's solutions: a column for each free share, then the constant."""
+
+    basis: Array
+    free: tuple[int, ...]  # places within the support
+
+
 def solve_linear(flow: FTRL, field: Field, tables: Array, support: Support) -> Found:
     """The point or the polytope at rest on this support."""
     sides = _gains(flow, tables, support, [used[1:] for used in support])
-    if not (isinstance(field, Symbolic) and any(g.free_symbols for g in field.generators)):
-        solutions = _solutions(field, sides)
-        if solutions is None or not _meets_face(field, sides, solutions):
-            return Found()
-        if _dimension(solutions) and any(h.steep_when == sp.false for h in flow.regularizers):
+
+    def solve() -> list[Flat] | None:
+        flats = _flats(field, sides)
+        if flats is None or not _meet_face(field, sides, flats):
+            return None
+        # With a third player, best replies are bilinear in two who mix.
+        linear = len(support) < 3 or sum(len(used) > 1 for used in support) < 2
+        if (
+            linear
+            and _dimension(flats)
+            and any(h.steep_when == sp.false for h in flow.regularizers)
+        ):
             best = _best_replies_only(flow, field, tables, support, sides)
-            solutions = None if best is None else _solutions(field, best)
-        return _found(flow, field, support, solutions)
+            return None if best is None else _flats(field, best)
+        return flats
 
-    def solve() -> tuple[Sides | None, bool]:
-        solutions = _solutions(field, sides)
-        return solutions, solutions is not None and _meets_face(field, sides, solutions)
+    if not (isinstance(field, Symbolic) and any(g.free_symbols for g in field.generators)):
+        return _found(flow, field, support, solve())
 
+    # The generic solution is one that needs no equality beyond those that always hold.
     outcomes = field.explore(solve)
-    generic = outcomes[0][1][0]
-    dimension, found = _dimension(generic), Found()
-    if any(meets and _dimension(solutions) == dimension for _, (solutions, meets) in outcomes):
-        exists = condition(field, outcomes, itemgetter(1)) if dimension else sp.true
-        found = _found(flow, field, support, generic, exists)
-    found.exception = condition(field, outcomes, lambda o: o[1] and _dimension(o[0]) > dimension)
+    always, *_ = zeros = [{p for p, signs in case.items() if signs == {0}} for case, _ in outcomes]
+    generic = next(
+        (o for (_, o), zero in zip(outcomes, zeros, strict=True) if o and zero <= always), None
+    )
+    agrees = field.explore(lambda: (flats := solve()) and _are_same(field, flats, generic))
+    exists = condition(field, agrees, bool) if generic and _dimension(generic) else sp.true
+    found = _found(flow, field, support, generic, exists)
+    found.exception = condition(field, agrees, lambda same: same is False)
     return found
+
+
+def _are_same(field: Field, flats: Sequence[Flat], formulas: Sequence[Flat] | None) -> bool:
+    """Whether the formulas are defined in the case being explored, and give these flats."""
+    return formulas is not None and all(
+        flat.free == formula.free
+        and not any(field.is_zero(Ratio(entry.denominator)) for entry in formula.basis.flat)
+        and field.vanishes(flat.basis - formula.basis)
+        for flat, formula in zip(flats, formulas, strict=True)
+    )
 
 
 def _gains(flow: FTRL, tables: Array, support: Support, actions: Sequence[Any]) -> Sides:
@@ -61,31 +87,35 @@ def _gains(flow: FTRL, tables: Array, support: Support, actions: Sequence[Any]) 
     return sides
 
 
-def _solutions(field: Field, sides: Sides) -> Sides | None:
-    """Each player's affine space of solutions: a column per free share, then the constant."""
-    solutions = {}
-    for j, rows in sides.items():
+def _flats(field: Field, sides: Sides) -> list[Flat] | None:
+    """Each player's solutions whose shares sum to 1."""
+    flats = []
+    for rows in sides.values():
         # Reversed, so that the shares that stay free are those of the first actions.
         system = np.zeros((len(rows) + 1, rows.shape[1] + 1), object)
         system[:-1, :-1], system[-1, :-1], system[-1, -1] = rows[:, ::-1], 1, -1
         basis = null_space(field, system)
         if not basis.size or field.is_zero(basis[-1, -1]):
             return None
-        solutions[j] = basis[-2::-1]
-    return solutions
+        basis = basis[-2::-1]
+        # A column's free share is the first at which it is not 0.
+        free = (
+            next(k for k, u in enumerate(column) if not field.is_zero(u)) for column in basis.T[:-1]
+        )
+        flats.append(Flat(basis, tuple(free)))
+    return flats
 
 
-def _dimension(solutions: Sides | None) -> int:
-    return -1 if solutions is None else sum(basis.shape[1] - 1 for basis in solutions.values())
+def _dimension(flats: Sequence[Flat]) -> int:
+    return sum(len(flat.free) for flat in flats)
 
 
-def _meets_face(field: Field, sides: Sides, solutions: Sides) -> bool:
+def _meet_face(field: Field, sides: Sides, flats: Sequence[Flat]) -> bool:
     return all(
-        all(field.sign(share) > 0 for share in basis.flat)
-        if basis.shape[1] == 1
-        else cone_point(field, len(basis), zero=sides[j], positive=field.eye(len(basis)))
-        is not None
-        for j, basis in solutions.items()
+        cone_point(field, len(basis), zero=sides[j], positive=field.eye(len(basis))) is not None
+        if free
+        else all(field.sign(share) > 0 for share in basis.flat)
+        for j, (basis, free) in enumerate(flats)
     )
 
 
@@ -113,33 +143,23 @@ def _best_replies_only(
 
 
 def _found(
-    flow: FTRL, field: Field, support: Support, solutions: Sides | None, exists: Any = sp.true
+    flow: FTRL, field: Field, support: Support, flats: Sequence[Flat] | None, exists: Any = sp.true
 ) -> Found:
-    if solutions is None:
+    if flats is None:
         return Found()
     z = [[sp.S.Zero] * n for n in flow.game.shape]
-    for j, basis in solutions.items():
-        entries = [[field.express(entry) for entry in row] for row in basis]
-        # A column's free share is the first at which it is not 0.
-        columns = list(zip(*entries, strict=True))[:-1]
-        free = [
-            next(a for a, entry in zip(support[j], column, strict=True) if entry)
-            for column in columns
-        ]
-        choices = [*(flow.chosen(flow.x)[j][a] for a in free), sp.S.One]
-        for a, row in zip(support[j], entries, strict=True):
-            z[j][a] = (
-                sp.Add(*(c * t for c, t in zip(row, choices, strict=True))) if free else row[0]
-            )
+    for j, (basis, free) in enumerate(flats):
+        choices = [flow.chosen(flow.x)[j][support[j][k]] for k in free]
+        for a, (*slopes, constant) in zip(support[j], basis, strict=True):
+            moves = (field.express(c) * t for c, t in zip(slopes, choices, strict=True))
+            z[j][a] = sp.Add(field.express(constant), *moves)
     general = tuple(map(tuple, z))
-    if not _dimension(solutions):
+    if not _dimension(flats):
         return Found([Point(general)])
     played = flow.played(general)
     equations = (
-        sp.expand(flow.x[j][a] - played[j][a])
+        sp.expand(sp.numer(sp.together(flow.x[j][a] - played[j][a])))
         for j, used in enumerate(support)
         for a in used[:-1]  # the last share is 1 less the others
     )
-    return Found(
-        family=Family(_dimension(solutions), tuple(filter(None, equations)), general, exists)
-    )
+    return Found(family=Family(_dimension(flats), tuple(filter(None, equations)), general, exists))

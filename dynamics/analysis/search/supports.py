@@ -47,18 +47,20 @@ class Search:
 
     def on(self, support: Support) -> Found:
         """The points and the family whose choices have exactly this support."""
-        flow = self.flow
+        problem = self.flow, self.field, self.tables, support
+        mixing = sum(len(used) > 1 for used in support)
         try:
-            mixing = sum(len(used) > 1 for used in support)
-            # A third player's best replies are bilinear in two who mix.
-            curved = (
-                len(support) > 2
-                and mixing == 2
-                and any(h.steep_when == sp.false for h in flow.regularizers)
-            )
-            if mixing > 2 or curved:
-                return solve_multilinear(flow, self.field, self.tables, support, self.assumptions)
-            return solve_linear(flow, self.field, self.tables, support)
+            if mixing > 2:
+                return solve_multilinear(*problem, self.assumptions)
+            found = solve_linear(*problem)
+            rough = any(h.steep_when == sp.false for h in self.flow.regularizers)
+            if found.family and rough and mixing == 2 < len(support):
+                # Only its Nash part is at rest, which is curved, and may be thinner.
+                nash = solve_multilinear(*problem, self.assumptions)
+                whole = nash.family and nash.family.dimension == found.family.dimension
+                family = found.family if whole else nash.family
+                return Found(nash.points, family, found.exception | nash.exception)
+            return found
         except Unknown:
             raise RuntimeError(
                 f"on the support {support}, the sign of a number is undecided"

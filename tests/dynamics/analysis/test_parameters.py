@@ -110,3 +110,91 @@ def test_exploration_as_a_parameter_of_three_players():
     check_substitution(
         dy.Replicator(dy.catalog.mckelvey_mclennan(), eps), [[R(k, 12)] for k in range(1, 12)]
     )
+
+
+def three_players(*rows):
+    return dy.Game.from_payoffs(np.array(rows, object).reshape(3, 2, 2, 2))
+
+
+AWKWARD = {
+    "a pivot vanishes": dy.Replicator(
+        dy.Game.single_population([[1, a - 1, -1], [0] * 3, [0] * 3])
+    ),
+    "a pole": dy.Replicator(dy.Game.single_population([[a, 1 / a], [0, 0]])),
+    "a root": dy.Replicator(dy.Game.single_population([[0, sp.sqrt(a) - 1], [1, 0]])),
+    "one Nash point on an edge": dy.FTRL(
+        dy.Game.bimatrix([[0, 0], [1, -1], [-1, 1]], [[0, 0], [a, 0], [0, a]]), dy.Euclidean()
+    ),
+    "complex roots": dy.Replicator(
+        three_players(
+            [0, 0, 0, 0, 2, -a, -a, a - 1], [0, 0, -1, -1, 0, 0, 1, 0], [0, -1, 0, -1, 0, -a, 0, 0]
+        )
+    ),
+    "square roots": dy.Replicator(
+        three_players(
+            [0, 0, 0, 0, a, 1, -1, 1], [0, 0, 1, 1, 0, 0, a, -2], [0, a - 1, 0, -1, 0, -1, 0, 1]
+        )
+    ),
+    "the end of a continuum": dy.FTRL(
+        three_players(
+            [0, 0, 0, 0, 0, 0, a, 1], [0, 0, 0, -1, 0, 0, -a, 0], [0, -2, 0, -a, 0, -a, 0, 0]
+        ),
+        dy.Euclidean(),
+    ),
+}
+
+
+@pytest.mark.parametrize("name", AWKWARD)
+def test_awkward_parameters_agree_with_numbers(name):
+    flow = AWKWARD[name]
+    values = [v for v in map(R, (-2, -1, 0, "1/2", 1, 3)) if sp.And(*flow.assumptions).subs(a, v)]
+    check_substitution(flow, [[v] for v in values])
+    assert "unstable" in str(dy.analyze(flow))
+
+
+def test_a_formula_that_fails_is_an_exception():
+    flow = AWKWARD["a pivot vanishes"]
+    assert dy.analyze(flow).exceptions[((0, 1, 2),)] == sp.Eq(a, 0)
+    (line,) = (c for c in dy.analyze(flow, sp.Eq(a, 0)).continua if len(c.support[0]) == 3)
+    assert line.coordinates == (flow.x[0][1],)
+    assert [e.subs({a: 0, flow.x[0][0]: R(1, 2)}) for e in line.equations] == [0]
+    either = dy.analyze(
+        dy.Replicator(dy.Game.bimatrix([[a, 0], [0, 2 * a]], [[b, 0], [0, b]])), sp.Eq(a * b, 0)
+    )
+    (family,) = (c for c in either.continua if c.support == ((0, 1), (0, 1)))
+    for values in {a: 1, b: 0}, {a: 0, b: 1}:
+        assert family.exists_when.subs(values) != either.exceptions[family.support].subs(values)
+
+
+def test_a_curved_family_is_not_said_to_exist_always():
+    flow = dy.Replicator(three_players([0, 0, 0, 0, -a, -a, -a, 1 - a], [0] * 8, [0] * 8))
+    assert dy.analyze(flow).continua[-1].exists_when is None
+    U = np.zeros((3, 3, 2, 2))
+    U[0, 2] = 1
+    continua = dy.analyze(dy.FTRL(dy.Game.from_payoffs(U), dy.Tsallis(q))).continua
+    assert [c.rests_when for c in continua if c.support == ((0, 1),) * 3] == [q <= 1]
+
+
+@pytest.mark.parametrize("h", [dy.Tsallis(0.5), dy.Tsallis(q)], ids=repr)
+def test_an_ess_attracts_under_any_regularizer(h):
+    analysis = dy.analyze(dy.FTRL(dy.catalog.hawk_dove(V, C), h))
+    mixed = analysis.rest_points[-1]
+    assert (mixed.stability, mixed.kind) == ("asymptotically stable", "sink")
+    numeric = dy.classify(dy.FTRL(dy.catalog.hawk_dove(1, 4), dy.Tsallis(0.5)), [0.25, 0.75])
+    assert float(mixed.eigenvalues[0].subs({V: 1, C: 4, q: 0.5})) == pytest.approx(
+        float(numeric.eigenvalues[0])
+    )
+
+
+def test_square_roots_leave_no_trace_in_conditions():
+    volunteers = np.indices((2, 2, 2))
+    U = [
+        V * volunteers.any(axis=0).astype(int).astype(object) - C * own.astype(object)
+        for own in volunteers
+    ]
+    assert last_point(dy.Game.from_payoffs(U)).exists_when == (V > C)
+
+
+def test_classify_needs_shares_that_sum_to_one():
+    with pytest.raises(ValueError, match="sum to 2"):
+        dy.classify(dy.Replicator(dy.Game.single_population(np.eye(2))), [w, w])

@@ -1,3 +1,4 @@
+import pickle
 from itertools import chain, product
 
 import numpy as np
@@ -211,3 +212,32 @@ def test_classify_refuses_what_is_not_at_rest():
         dy.classify(dy.Replicator(game), [[0.5, 0.5]] * 2)
     with pytest.raises(ValueError, match="not steep"):
         dy.classify(dy.FTRL(game, dy.Euclidean()), [[1, 0], [0, 1]])
+
+
+def test_classify_takes_floats_for_the_irrational_point_that_they_round():
+    flow = dy.Replicator(dy.catalog.random_game((2, 2, 2, 2), 0))
+    (point, *_) = (p for p in dy.analyze(flow).rest_points if sp.Tuple(*p.x[0]).has(sp.Float))
+    assert (
+        dy.classify(flow, point.x)
+        == dy.classify(flow, [np.array(x, float) for x in point.x])
+        == point
+    )
+
+
+@pytest.mark.parametrize(
+    "game",
+    [
+        dy.catalog.entry_deterrence(),
+        dy.catalog.hawk_dove(sp.Symbol("V")),
+        dy.catalog.random_game((2,) * 4, 0),
+    ],
+    ids=repr,
+)
+def test_results_survive_pickling(game):
+    found = analysis(game)
+    report, copy = str(found), pickle.loads(pickle.dumps(found))
+    assert (copy.rest_points, copy.continua, str(copy)) == (
+        found.rest_points,
+        found.continua,
+        report,
+    )
