@@ -34,7 +34,8 @@ def _eventually(expr: sp.Expr) -> sp.Expr:
             raise ValueError(f"{relation} does not settle")
         return relation.func(side, 0)
 
-    expr = expr.replace(lambda e: isinstance(e, sp.Min | sp.Max), lambda e: e.rewrite(sp.Piecewise))
+    branching = sp.Min | sp.Max | sp.Heaviside
+    expr = expr.replace(lambda e: isinstance(e, branching), lambda e: e.rewrite(sp.Piecewise))
     return expr.xreplace({r: decided(r) for r in expr.atoms(sp.core.relational.Relational)})
 
 
@@ -69,7 +70,7 @@ def never_rises(expr: sp.Expr | None) -> bool | None:
         return True
     if any(expr.subs(ROUND, n + 1) > expr.subs(ROUND, n) for n in (1, 2, 3, 10, 100, 10**4)):
         return False
-    if expr.has(sp.Piecewise, sp.floor, sp.ceiling, *_ERRATIC):
+    if expr.has(sp.Piecewise, sp.Heaviside, sp.floor, sp.ceiling, *_ERRATIC):
         return None
     slope = expr.diff(ROUND)
     late = slope.subs(ROUND, 1 + sp.Dummy(positive=True))

@@ -13,6 +13,7 @@ from dynamics.games.game import Game
 from dynamics.games.nature import Nature
 from dynamics.profiles import Floats
 
+from .distributions import has_moment
 from .feedback import Bandit
 from .learner import Learner, learners_of, payoff_bounds, payoff_range, whole_number
 from .schedules import Power, chunks
@@ -201,15 +202,16 @@ def _vectors(s: _Setting) -> Iterator[Bound]:
     def spread(t: Any) -> Floats:
         return np.ptp(feedback.biases_in(t, n), axis=1)
 
-    def moment(t: Any, norm: int) -> Floats:
-        half, noise = (s.R + spread(t)) / 2, variance + feedback.deviations_in(t) ** 2
-        return (half + np.sqrt(peak * noise)) ** 2 if norm == 1 else n * (half**2 + noise)
+    def size(t: Any, norm: int) -> Floats:
+        """M_t, without squaring what might overflow or underflow."""
+        half, noise = (s.R + spread(t)) / 2, np.hypot(sqrt(variance), feedback.deviations_in(t))
+        return half + sqrt(peak) * noise if norm == 1 else sqrt(n) * np.hypot(half, noise)
 
     def in_norm(norm: int, K: float) -> Bound:
-        value = s.bound(lambda t, eta, _: eta * moment(t, norm) / (2 * K) + spread(t))
+        value = s.bound(lambda t, eta, _: eta * size(t, norm) * size(t, norm) / (2 * K) + spread(t))
         formula = "H/eta_T + sum eta_t M_t^2/(2K) + R sum eps_t"
-        largest = max(moment(t, norm).max() for t in s.rounds())
-        constants = {"H": s.H, "K": K, "R": s.R, "max M_t": sqrt(largest)}
+        largest = float(max(size(t, norm).max() for t in s.rounds()))
+        constants = {"H": s.H, "K": K, "R": s.R, "max M_t": largest}
         if feedback.biases:
             formula += " + sum B_t, with B_t the range of the bias,"
             constants["sum B_t"] = s.total(lambda t, *_: spread(t))
@@ -220,10 +222,11 @@ def _vectors(s: _Setting) -> Iterator[Bound]:
 
 def _variance(distribution: Any) -> float:
     """The noise's variance. Its mean is the same for every action, and so does not change play."""
-    variance = distribution.var() if hasattr(distribution, "var") else distribution.variance()
-    if not np.isfinite(variance):
+    if (finite := has_moment(distribution, 2)) is None:
+        raise ValueError("the noise's tails are not known; give a common or a bounded distribution")
+    if not finite:
         raise ValueError("the noise has no finite variance; give lighter tails")
-    return float(variance)
+    return float(distribution.var() if hasattr(distribution, "var") else distribution.variance())
 
 
 def _losses(s: _Setting) -> Iterator[Bound]:

@@ -32,7 +32,7 @@ def main(words: Sequence[str] | None = None) -> None:
     add_learner_options(parser)
     add = parser.add_argument_group("the runs").add_argument
     add("--steps", type=float, default=1e5, metavar="N", help="rounds in each run; default 100000")
-    add("--runs", type=int, default=1000, metavar="N", help="default 1000")
+    add("--runs", type=float, default=1000, metavar="N", help="default 1000")
     add("--start", metavar="SHARES", help="such as '0.8,0.2;0.5,0.5'; default uniform")
     add("--seed", type=int, default=0, help="default 0")
     add("--workers", type=int, metavar="N", help="threads; default one per core")
@@ -42,7 +42,7 @@ def main(words: Sequence[str] | None = None) -> None:
     add("--radius", type=float, default=0.05, help="how near a limit runs must end; default 0.05")
     add("--window", type=float, help="clock time for shadowing; default 4 over the payoffs' range")
     add("--figure", metavar="FILE", help="a .png, .pdf or .svg file; default a new .png")
-    add("--save", metavar="FILE", help="write the runs to a NetCDF file; needs gamedyn[xarray]")
+    add("--save", metavar="FILE", help="write the runs to a NetCDF file; needs xarray")
     parser.run(_learn, words)
 
 
@@ -123,4 +123,4 @@ def _check(options: argparse.Namespace, game: Game) -> None:
         if path.suffix.lower() != ".nc" or not path.parent.is_dir():
             raise ValueError(f"--save is {options.save!r}; give a .nc file in a folder that exists")
         if not find_spec("xarray"):
-            raise ValueError("--save needs xarray; run pip install 'gamedyn[xarray]'")
+            raise ValueError("--save needs xarray; run pip install xarray")

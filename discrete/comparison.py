@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from dynamics.analysis import export
 from dynamics.analysis.continuum import Continuum
 from dynamics.analysis.report import support_text
 from dynamics.analysis.rest_point import RestPoint
@@ -18,9 +17,8 @@ from dynamics.numeric.limits import Limit
 from dynamics.numeric.trajectory import Trajectory
 from dynamics.profiles import Floats
 
-from .asymptotics import is_summable
-from .convergence import Rate, choices, ends_of, rate_at
-from .feedback import Bandit
+from . import report
+from .convergence import NUDGE, Rate, choices, ends_of, is_settled, rate_at
 from .learner import payoff_range, whole_number
 from .mean_field import mean_flow
 from .runs import Runs
@@ -31,8 +29,7 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 _ORBIT_TIMES = 400
-_NUDGE = _RESOLUTION = 1e-7  # well above the solver's tolerance
-_REPORTED_RUNS, _REPORTED_RESTARTS, _REPORTED_LIMITS = 32, 4, 12
+_REPORTED_RUNS, _REPORTED_RESTARTS = 32, 4
 
 
 def compare(runs: Runs, radius: float = 0.05, window: float | None = None) -> "Comparison":
@@ -80,10 +77,12 @@ class Comparison(Document):
     ends : list
         For each run, the `RestPoint` or `Continuum` that it ends near, or None.
     limits : dict
-        The share of the runs for each of those, greatest first. None has the runs that have not
-        settled.
+        The share of the runs for each of those, greatest first. None has the runs that are near
+        no rest point.
+    unsettled : float
+        The share of those, and of the runs near an unstable one, which they may only be passing.
     unexamined : int
-        The runs among the latter that mix over a face too large to search for rest points.
+        The runs under None that mix over a face too large to search for rest points.
 
     Examples
     --------
@@ -100,8 +99,9 @@ class Comparison(Document):
         last = tuple(z[:, 0] for z in choices(runs, slice(-1, None)))
         self.ends, self.unexamined = ends_of(self.flow, last, radius)
         self.limits = {end: k / len(runs) for end, k in Counter(self.ends).most_common()}
+        self.unsettled = sum(not is_settled(end) for end in self.ends) / len(runs)
         if window is not None:
-            _ = self._reported_shadowing  # so that a bad window is refused now
+            _ = self.brief_shadowing  # so that a bad window is refused now
 
     def intervals(self, confidence: float = 0.95) -> dict[Limit, Estimate]:
         """`limits`, each with the exact interval of Clopper and Pearson.
@@ -131,8 +131,9 @@ class Comparison(Document):
         """Restart the ODE from each run's own scores, and measure how far the run then strays.
 
         The error at the clock time t is the greatest ``|X_a(t + s) - x_a(s)|`` over all shares
-        and ``0 <= s <= window``. It is taken at 64 even times, or at every record where those
-        include them. Otherwise the runs are played again from their seed.
+        and ``0 <= s <= window``. Every round counts if about 4 million shares in all allow it.
+        Otherwise even times do, at least 64 in a window, and the error is a lower bound. Rounds
+        that were not recorded are played again from the seed.
 
         Parameters
         ----------
@@ -158,7 +159,7 @@ class Comparison(Document):
         return shadowing(self.runs, self.flow, window, restarts, len(self.runs))
 
     @cached_property
-    def _reported_shadowing(self) -> tuple[float, int, list[tuple[float, Estimate]]]:
+    def brief_shadowing(self) -> tuple[float, int, list[tuple[float, Estimate]]]:
         """The window, the number of runs measured, and the mean error at a few restarts."""
         runs, window = self.runs, self._window
         count = min(len(runs), _REPORTED_RUNS)
@@ -190,7 +191,7 @@ class Comparison(Document):
     def _possible_ends(self) -> list[list[Limit]]:
         """For each start, the distinct ends of its orbit and of two that start a nudge away."""
         orbit, rng = self.orbit, np.random.default_rng(0)
-        nudges = [_NUDGE * rng.standard_normal(n) for n in self.game.shape]
+        nudges = [NUDGE * rng.standard_normal(n) for n in self.game.shape]
         ends, times = [self._orbit_ends(orbit)], np.unique([0, orbit.t[-1]])
         for sign in 1, -1:
             y0 = [y[..., 0, :] + sign * nudge for y, nudge in zip(orbit.y, nudges, strict=True)]
@@ -212,125 +213,26 @@ class Comparison(Document):
         return sum(len(ends) > 1 for ends in self._possible_ends) / len(self._possible_ends)
 
     @cached_property
-    def _undecided_ends(self) -> dict[Limit, None]:
-        return {end: None for ends in self._possible_ends if len(ends) > 1 for end in ends}
+    def possible_orbit_ends(self) -> list[Limit]:
+        """Some of the places where the orbits of `orbit_undecided` may end."""
+        return [*{end: None for ends in self._possible_ends if len(ends) > 1 for end in ends}]
 
-    def name(self, limit: Limit) -> str:
-        """A limit in words."""
+    def name(self, limit: Limit, longest: float = np.inf) -> str:
+        """A limit in words. A point whose shares run past `longest` gives its support."""
         if limit is None:
-            return "not settled"
+            return "no rest point"
+        actions = support_text(self.flow, limit.support)
         if isinstance(limit, Continuum):
-            return f"the continuum on {support_text(self.flow, limit.support)}"
+            return plain(f"the continuum on {actions}")
         if all(len(used) == 1 for used in limit.support):
-            return plain(
-                "("
-                + ", ".join(self.game.actions[i][a] for i, (a,) in enumerate(limit.support))
-                + ")"
-            )
-        return plain(profile_text(limit.x))
-
-    def _rows(self) -> Iterator[tuple[Limit, Estimate, float]]:
-        intervals, never = self.intervals(), share(0, len(self.runs))
-        for limit in dict.fromkeys([*self.limits, *self.orbit_limits, *self._undecided_ends]):
-            yield limit, intervals.get(limit, never), self.orbit_limits.get(limit, 0.0)
+            names = (self.game.actions[i][a] for i, (a,) in enumerate(limit.support))
+            return plain(f"({', '.join(names)})")
+        shares = plain(profile_text(limit.x))
+        return shares if len(shares) <= longest else plain(f"a point on {actions}")
 
     def blocks(self) -> Iterator[Text | Table]:
         """The paragraphs and tables of the report."""
-        yield from self._limit_blocks()
-        yield from self._rate_blocks()
-        window, count, errors = self._reported_shadowing
-        if errors:
-            yield (
-                f"The greatest distance to the ODE over a window of {window:g}, when it restarts "
-                f"from a run's own scores; the mean of {count} runs, with its 95% interval:"
-            )
-            yield Table(
-                ["clock", "error"], [[f"{t:.4g}", _error_text(error)] for t, error in errors]
-            )
-        else:
-            yield f"The runs are too short to measure shadowing over a window of {window:g}."
-        yield from self._caveats()
-
-    def _limit_blocks(self) -> Iterator[Text | Table]:
-        runs, found = self.runs, list(self._rows())
-        yield (
-            f"Where {len(runs):,} runs end after {runs.rounds[-1]:,} rounds, to within "
-            f"{self.radius:g} in every share, beside the ODE from the same start at time "
-            f"{runs.clock[-1]:.4g}:"
-        )
-        rows = [
-            [
-                self.name(limit),
-                _verdicts(limit),
-                f"{part.mean:.1%}",
-                f"{part.low:.1%} to {part.high:.1%}",
-                self._ode_text(limit, ode),
-            ]
-            for k, (limit, part, ode) in enumerate(found)
-            if k < _REPORTED_LIMITS or limit is None or ode == 1
-        ]
-        yield Table(["near", "verdict", "runs", "95% interval", "ODE"], rows)
-        if len(rows) < len(found):
-            yield f"{len(found) - len(rows)} rarer limits are not shown."
-        if self.orbit_undecided:
-            starts = (
-                "start" if self.orbit_undecided == 1 else f"{self.orbit_undecided:.1%} of starts"
-            )
-            yield (
-                f"Where the ODE ends from the {starts} is undecided: orbits that begin within "
-                f"about {_NUDGE:g} end in different places, as they do between two basins."
-            )
-        if None in self.limits:
-            yield "Runs that are near no rest point may be cycling, or may need more rounds."
-        if self.unexamined:
-            yield (
-                f"For {self.unexamined:,} of them it is undecided whether a rest point is near: "
-                "they mix too many actions to search."
-            )
-
-    def _ode_text(self, limit: Limit, share: float) -> str:
-        if share:
-            return "ends here" if share == 1 else f"{share:.1%}"
-        return "may end here" if limit in self._undecided_ends else ""
-
-    def _rate_blocks(self) -> Iterator[Text | Table]:
-        if not self.rates:
-            yield "No run ends at a strict pure limit, so no rate of convergence is predicted."
-            return
-        yield (
-            "The rate c at which the least lead in scores grows over the second half of the clock. "
-            "Under the entropy, the distance to the limit falls like exp(-c * clock):"
-        )
-        rows = [
-            [self.name(point), f"{c:.4g}", str(fit or "too few rounds or records"), f"{count:,}"]
-            for point, (fit, c, count) in list(self.rates.items())[:_REPORTED_LIMITS]
-        ]
-        yield Table(["limit", "predicted c", "fitted c (95% interval)", "runs"], rows)
-
-    def _caveats(self) -> Iterator[Text]:
-        learners = self.runs.learners
-        if not all(one.exploration.is_constant for one in learners):
-            now = max(float(one.exploration(self.runs.rounds[-1:] + 1)[0]) for one in learners)
-            yield (
-                f"The ODE, the limits and the predicted rates take the exploration's limit. The "
-                f"runs still explore with up to {now:.3g}, which the shadowing error includes."
-            )
-        if any(one.rate is not None and not one.rate.is_constant for one in learners):
-            yield (
-                "A rate n^-beta also pulls the scores toward 0, which the ODE leaves out. It fades "
-                "on the clock, and multiplies the predicted c by 1 - beta."
-            )
-        if any(one.feedback.biases for one in learners):
-            yield "The ODE and its verdicts are those of the game with the bias's limit added."
-        if any(isinstance(one.feedback, Bandit) and one.exploration.expr == 0 for one in learners):
-            yield (
-                "Without exploration a bandit estimate's variance is unbounded, so runs need not "
-                "follow the ODE near the boundary, nor keep the predicted rate."
-            )
-        if learners[0].pace.is_constant:
-            yield "With a constant step the error need not vanish; it shrinks with the step."
-        elif is_summable(learners[0].pace.expr):
-            yield "The steps have a finite sum, so the clock stops and runs may freeze anywhere."
+        return report.blocks(self)
 
     def to_dict(self) -> dict[str, Any]:
         """The report in plain types, for `json.dumps`.
@@ -341,42 +243,7 @@ class Comparison(Document):
         >>> ds.compare(runs).to_dict()["limits"][0]["name"]
         '(Hare, Hare)'
         """
-        limits = [
-            {
-                "name": self.name(limit),
-                "support": limit and export.lists(limit.support),
-                "x": limit and export.lists(limit.x, str),
-                "stability": _verdicts(limit) or None,
-                "runs": part.mean,
-                "interval": [part.low, part.high],
-                "ode": ode,
-                "ode_may_end_here": bool(ode) or limit in self._undecided_ends,
-            }
-            for limit, part, ode in self._rows()
-        ]
-        rates = [
-            {
-                "name": self.name(point),
-                "predicted": c,
-                "fitted": fit and fit.to_dict(),
-                "runs": count,
-            }
-            for point, (fit, c, count) in self.rates.items()
-        ]
-        runs, (window, count, errors) = self.runs, self._reported_shadowing
-        restarts = [{"clock": t, "error": error.to_dict()} for t, error in errors]
-        return {
-            "runs": len(runs),
-            "rounds": int(runs.rounds[-1]),
-            "clock": float(runs.clock[-1]),
-            "radius": self.radius,
-            "limits": limits,
-            "ode_undecided": self.orbit_undecided,
-            "unexamined": self.unexamined,
-            "rates": rates,
-            "shadowing": {"window": window, "runs": count, "restarts": restarts},
-            "caveats": list(self._caveats()),
-        }
+        return report.to_dict(self)
 
     def plot(self, ax: "Axes | None" = None) -> "Axes":
         """Draw the runs, coloured by where they end, with the ODE's orbit.
@@ -389,14 +256,3 @@ class Comparison(Document):
         from .plot import plot_runs
 
         return plot_runs(self, ax)
-
-
-def _error_text(error: Estimate) -> str:
-    """A distance, which is not negative, nor known below the solver's tolerance."""
-    if error.mean < _RESOLUTION:
-        return f"under {_RESOLUTION:g}"
-    return str(error._replace(low=max(error.low, 0)) if error.high < np.inf else error)
-
-
-def _verdicts(limit: Limit) -> str:
-    return " or ".join(verdict for _, verdict in limit.cases) if limit else ""

@@ -6,6 +6,7 @@ import numpy as np
 import sympy as sp
 
 from dynamics.analysis.rest_point import RestPoint
+from dynamics.analysis.stability import Stability
 from dynamics.flow import FTRL
 from dynamics.numeric.limits import Limit, nearest_rest
 from dynamics.profiles import Profile
@@ -14,6 +15,7 @@ from .asymptotics import decay
 from .runs import Runs
 from .summary import Estimate, summarize
 
+NUDGE = 1e-7  # a change that is well above the solver's tolerance
 # The largest faces whose rest points are sought, by whether their equations are linear.
 _LINEAR_DIMENSION, _NONLINEAR_DIMENSION = 24, 5
 _FINEST = 50  # `nearest_rest` counts an action as used down to this fraction of the radius
@@ -25,7 +27,8 @@ class Rate(NamedTuple):
     Attributes
     ----------
     fitted : Estimate or None
-        Over the second half of the clock; None if no run is near the limit through all of it.
+        Over the second half of the clock; None if no run is near the limit through all of it, or
+        the records cover less than half of that.
     predicted : float
         The limit's least margin in the explored game.
     runs : int
@@ -63,6 +66,11 @@ def ends_of(flow: FTRL, z: Profile, radius: float) -> tuple[list[Limit], int]:
     return ends, sum(ends[k] is None for k in np.flatnonzero(wide))
 
 
+def is_settled(end: Limit) -> bool:
+    """Whether a state is near something at rest that is not proved unstable."""
+    return end is not None and any(verdict != Stability.UNSTABLE for _, verdict in end.cases)
+
+
 def _is_too_wide(used: list[Any]) -> Any:
     dimensions = np.array([mask.sum(axis=-1) - 1 for mask in used])
     is_linear = (dimensions > 0).sum(axis=0) <= 2
@@ -87,7 +95,7 @@ def rate_at(runs: Runs, point: RestPoint, radius: float) -> Rate | None:
     # An action that starts with no share has no finite score, and nothing to converge from.
     stays &= np.all([np.isfinite(y[:, half]).all(axis=-1) for y in runs.y], axis=0)
     span = runs.clock[-1] - runs.clock[half]
-    if not (span and stays.any()):
+    if not (span > runs.clock[-1] / 4 and stays.any()):
         return Rate(None, predicted, 0)
     gains = [(y[stays, -1] - y[stays, half]) / span for y in runs.y]
     fits = [summarize(gains[i][:, chosen[i]] - gains[i][:, b]) for i, b in margins]

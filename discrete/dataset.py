@@ -13,7 +13,7 @@ def dataset(runs: "Runs") -> Any:
     try:
         import xarray as xr
     except ImportError:
-        raise ImportError("to_xarray needs xarray; run pip install 'gamedyn[xarray]'") from None
+        raise ImportError("to_xarray needs xarray; run pip install xarray") from None
 
     game, kept = runs.game, runs.kept
     axes = [f"action_{i}" for i in range(len(game.seats))]

@@ -68,3 +68,15 @@ def tail_exponent(distribution: Any) -> sp.Expr | None:
     value = parameters[parameter]
     is_gaussian = value == np.inf or (name == "levy_stable" and value == 2)
     return sp.oo if is_gaussian else exact(value) * factor / 2
+
+
+def has_moment(distribution: Any, order: int) -> bool | None:
+    """Whether ``E |noise|^order`` is finite. SciPy's own moments can be finite where it is not."""
+    q = tail_exponent(distribution)
+    return None if q is None else bool(2 * q > order)
+
+
+def lacks_mean(distribution: Any) -> bool:
+    """Whether the distribution is known to have no mean."""
+    finite = has_moment(distribution, 1)
+    return not (np.isfinite(distribution.mean()) if finite is None else finite)

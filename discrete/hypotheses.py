@@ -1,6 +1,6 @@
 """The hypotheses of the convergence theorems, each checked for a game and its learners."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,7 +12,7 @@ from dynamics.exact import is_identically_zero, sign
 from dynamics.games.game import Game
 
 from .asymptotics import decay, is_summable, limit, never_rises, vanishes
-from .distributions import tail_exponent
+from .distributions import lacks_mean, tail_exponent
 from .feedback import Bandit
 from .learner import Learner
 from .schedules import ROUND
@@ -133,9 +133,9 @@ def zero_mean(one: Learner) -> Finding:
         return False, "the estimate is biased"
     if feedback.distribution is None:
         return True, ""
-    mean = float(feedback.distribution.mean())
-    if not np.isfinite(mean):
+    if lacks_mean(feedback.distribution):
         return False, "the noise has no mean"
+    mean = float(feedback.distribution.mean())
     return True, "" if mean == 0 else f"its mean, {mean:.4g}, shifts all scores alike"
 
 
@@ -156,6 +156,19 @@ def tame_tails(one: Learner) -> Finding:
     if q in (0, sp.oo):
         return bool(q), "every q will do" if q else "the noise grows without bound"
     return bool(q > 2), ["q = ", q]
+
+
+def tame_arms(arms: Sequence[Any]) -> Hypothesis:
+    """The arms' deviations from their means are noise too."""
+    claim, q = "the same of each arm", [*map(tail_exponent, arms)]
+    if None in q:
+        return Hypothesis(claim, None, "the tails of an arm are not known")
+    return Hypothesis(claim, bool(sp.Min(*q) > 2), ["q = ", sp.Min(*q)])
+
+
+def bounded_arms(arms: Sequence[Any]) -> Hypothesis:
+    """The payoffs that a bandit sees are bounded."""
+    return Hypothesis("bounded arms", all(np.isfinite(arm.support()).all() for arm in arms), "")
 
 
 def fixed_exploration(one: Learner, positive: bool) -> Finding:

@@ -7,10 +7,11 @@ import sympy as sp
 
 from dynamics.flow import FTRL, Replicator
 from dynamics.games.game import Game
-from dynamics.games.nature import Nature
+from dynamics.games.nature import Nature, is_distribution
 from dynamics.regularizers.families import Entropy
 
 from .asymptotics import limit, vanishes
+from .distributions import lacks_mean
 from .learner import Learner, learners_of
 from .schedules import ROUND, Schedule
 
@@ -25,8 +26,9 @@ def mean_flow(game: Game | Nature, learner: Any) -> FTRL:
     Raises
     ------
     ValueError
-        If runs track no such flow: steps of different orders, a rate that falls like 1/n or
-        faster, noise that has no mean or outgrows the step, or payoffs that change with the round.
+        If runs track no such flow: steps that grow or are of different orders, a rate that falls
+        like 1/n or faster, noise that has no mean or outgrows the step, or payoffs that change with
+        the round.
         Also if a limit is needed of a Python function, which has no formula.
 
     Examples
@@ -63,6 +65,8 @@ def stationary(game: Game | Nature) -> Game:
             "Nature's payoffs follow the round and not the clock, so there is no mean flow to "
             "converge with; use regret_bound and runs.regret(), or give a Game or stochastic arms"
         )
+    if any(is_distribution(arm) and lacks_mean(arm) for arm in game.arms):
+        raise ValueError("an arm has no mean, so there is no mean flow; give lighter tails")
     return Game.from_payoffs(game.at([1]), players=game.players, actions=game.actions)
 
 
@@ -80,7 +84,7 @@ def _biased(game: Game, learners: tuple[Learner, ...]) -> Game:
 
 def _check_noise(learner: Learner) -> None:
     feedback, pace = learner.feedback, learner.pace.expr
-    if feedback.distribution is not None and not np.isfinite(feedback.distribution.mean()):
+    if feedback.distribution is not None and lacks_mean(feedback.distribution):
         raise ValueError(f"the noise of {feedback} has no mean, so there is no mean flow")
     deviation: Any = feedback.deviation and feedback.deviation.expr
     if limit(deviation) == sp.oo and not (pace is not None and vanishes(pace * deviation**2)):
@@ -91,6 +95,8 @@ def _check_noise(learner: Learner) -> None:
 
 
 def _speed(learner: Learner, first: Learner) -> sp.Expr:
+    if limit(learner.pace.expr) == sp.oo:
+        raise ValueError(f"the steps {learner.pace} grow without bound; give ones that do not")
     if learner.rate is not None and _limit(ROUND * _formula(learner.rate, "rate")) != sp.oo:
         raise ValueError(
             f"the rate {learner.rate} falls like 1/n or faster, so it pulls the scores back as "

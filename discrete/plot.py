@@ -1,5 +1,6 @@
 """Stochastic runs, drawn with the orbit of their ODE."""
 
+from textwrap import shorten
 from typing import TYPE_CHECKING, Any
 
 import matplotlib.pyplot as plt
@@ -11,6 +12,8 @@ from matplotlib.lines import Line2D
 from dynamics.equations import action_labels
 from dynamics.output import one_line
 from dynamics.plot.geometry import StateSpace
+
+from .convergence import is_settled
 
 if TYPE_CHECKING:
     from .comparison import Comparison
@@ -53,10 +56,10 @@ def plot_runs(comparison: "Comparison", ax: Axes | None = None) -> Axes:
     )
     ax.add_collection(LineCollection([*orbits[:_PATHS]], colors="black", linewidths=1.8, zorder=4))
 
-    doubt = ", from between basins: rounding decides its end" * (comparison.orbit_undecided > 0)
+    doubt = ": rounding decides its end" * (comparison.orbit_undecided > 0)
     entries: list[tuple[Any, str]] = [("black", f"the ODE's orbit{doubt}")]
     entries += [
-        (c, f"{comparison.limits[limit]:.1%} end at {comparison.name(limit):.60}")
+        (c, f"{comparison.limits[limit]:.1%} {_verb(limit)} {comparison.name(limit, 60):.60}")
         for limit, c in palette.items()
     ]
     rest = sum(share for limit, share in comparison.limits.items() if limit not in palette)
@@ -69,6 +72,11 @@ def plot_runs(comparison: "Comparison", ax: Axes | None = None) -> Axes:
     for text in legend.get_texts():
         text.set_parse_math(False)
     shown = f"; {_PATHS} paths drawn" if len(runs) > _PATHS else ""
-    title = f"{one_line(game.title):.70}\n{len(runs):,} runs of {runs.rounds[-1]:,} rounds{shown}"
+    name = shorten(one_line(game.title), 70, placeholder="...")
+    title = f"{name}\n{len(runs):,} runs of {runs.rounds[-1]:,} rounds{shown}"
     ax.set_title(title.strip(), fontsize="medium", parse_math=False)
     return ax
+
+
+def _verb(limit: Any) -> str:
+    return "end at" if is_settled(limit) else "are near the unstable"

@@ -27,7 +27,7 @@ def hedge(game: Game | Nature, horizon: int | None = None) -> tuple[Learner, ...
     >>> ds.hedge(dy.catalog.matching_pennies(), 10_000)[0].step
     0.01177...
     """
-    return _tuned(game, horizon, Entropy(), Exact(), lambda n: log(n) / (1 / 4))
+    return _tuned(game, horizon, Entropy(), Exact(), lambda n: 4 * log(n))
 
 
 def exp3(game: Game | Nature, horizon: int | None = None) -> tuple[Learner, ...]:

@@ -19,6 +19,7 @@ from dynamics.profiles import Floats, Profile, split
 from .blocks import Results
 from .clock import clock_after
 from .experiment import Experiment, recorded_rounds
+from .learner import whole_number
 from .mean_field import settled
 from .workers import cores, perform
 
@@ -119,8 +120,9 @@ class Runs:
         kind : {"mean", "realized", "pseudo"}
             The first is ``max_a sum (v_a - <v, X>)``, and the second ``max_a sum (v_a - v_drawn)``.
             Pseudo-regret, ``max_a E sum (v_a - <v, X>)``, is estimated by the mean over runs of
-            the third, which holds every run to the one action that is best on average. Against
-            stochastic arms it uses their exact means.
+            the third, which holds every run to the one action that is best on average. That
+            action is picked from the same runs, so where several tie the estimate is too high, by
+            about its standard error. Against stochastic arms it uses their exact means.
 
         Examples
         --------
@@ -255,7 +257,8 @@ class Runs:
         [0, 7, 100]
         """
         experiment = self._experiment
-        blocks = -(-(runs or len(self)) // experiment.lanes)
+        count = len(self) if runs is None else whole_number(runs, "runs", 1)
+        blocks = -(-count // experiment.lanes)
         start = experiment.start[: blocks * experiment.lanes]
         experiment = replace(experiment, keep=frozenset(), start=start)
         rounds = recorded_rounds(rounds, experiment.steps)
@@ -271,7 +274,7 @@ class Runs:
         """All that was recorded and kept, as an `xarray.Dataset` that ``to_netcdf`` can save.
 
         Player i has ``x_i``, ``y_i`` and ``time_average_i`` over ``(run, round, action_i)``. The
-        regrets are over ``(player, run, round)``. It needs the extra ``gamedyn[xarray]``.
+        regrets are over ``(player, run, round)``. It needs the package xarray.
 
         Examples
         --------

@@ -3,11 +3,12 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any
 
 import numpy as np
 import sympy as sp
+from sympy.core.function import AppliedUndef
 
 from dynamics.exact import exact
 from dynamics.profiles import Floats
@@ -78,14 +79,10 @@ class Formula(Schedule):
         """The formula in `ROUND`."""
         return self.formula
 
-    @cached_property
-    def _function(self) -> Callable[[Any], Any]:
-        return sp.lambdify(ROUND, self.formula, ["scipy", "numpy"])
-
     def __call__(self, n: Any) -> Floats:
         """The values in an array of rounds."""
         with np.errstate(all="ignore"):  # the learner names a value that is not finite
-            return np.asarray(self._function(np.asarray(n, float)), float)
+            return np.asarray(_lambdified(self.formula)(np.asarray(n, float)), float)
 
     def __repr__(self) -> str:
         return str(self.formula)
@@ -113,6 +110,11 @@ class Function(Schedule):
         return f"the function {getattr(self.function, '__name__', self.function)}"
 
 
+@lru_cache
+def _lambdified(formula: sp.Expr) -> Callable[[Any], Any]:
+    return sp.lambdify(ROUND, formula, ["scipy", "numpy"])
+
+
 def as_schedule(value: Any, name: str) -> Schedule:
     """A schedule from a number, a SymPy expression in one symbol, or a function of the round."""
     if isinstance(value, Schedule):
@@ -122,6 +124,8 @@ def as_schedule(value: Any, name: str) -> Schedule:
     expr = exact(value, name)
     if len(expr.free_symbols) > 1:
         raise ValueError(f"{name} is {value}; leave one symbol in it, for the round")
+    if expr.atoms(AppliedUndef):
+        raise ValueError(f"{name} is {value}, with an undefined function; write out its formula")
     if expr.is_Symbol:
         raise ValueError(f"{name} is the symbol {value}; give a number, or a formula in the round")
     if expr.free_symbols:

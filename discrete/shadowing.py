@@ -11,7 +11,8 @@ from dynamics.profiles import Floats
 from .clock import clock_after, rounds_until
 from .runs import Runs
 
-_SAMPLES = 64  # parts of a window, at whose ends the distance is taken
+_SHARES = 2**22  # over all runs and windows, past which rounds are sampled
+_LEAST_SAMPLES = 64
 _TOLERANCE = 1e-9
 
 
@@ -25,8 +26,16 @@ def shadowing(
     restarts = min(restarts, int(end / window * (1 + 1e-12)))
     starts = np.unique(rounds_until(learner, np.linspace(0, max(end - window, 0), restarts), steps))
     clock = clock_after(learner, starts)
-    grid = rounds_until(learner, clock[:, None] + np.linspace(0, window, _SAMPLES + 1), steps)
-    grid[:, 0] = starts
+    samples = max(
+        _SHARES // (max(count, min(len(runs), 128)) * len(starts) * sum(runs.game.shape)),
+        _LEAST_SAMPLES,
+    )
+    ends = rounds_until(learner, clock + window, steps)
+    if (ends - starts).max() <= samples:
+        grid = np.minimum(starts[:, None] + np.arange((ends - starts).max() + 1), ends[:, None])
+    else:
+        grid = rounds_until(learner, clock[:, None] + np.linspace(0, window, samples + 1), steps)
+        grid[:, 0] = starts
     if (empty := grid[:, -1] == starts).any():
         step = learner.paces(starts[empty][:1] + 1)[0]
         raise ValueError(

@@ -1,6 +1,6 @@
 """Running learners: checking what is asked for."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from math import prod
 from typing import Any
 
@@ -98,6 +98,8 @@ def _kept(keep: Collection[str] | None, game: Game | Nature) -> frozenset[str]:
     if keep is None:
         small = prod(game.shape[j] for j in game.seats) <= _SMALL_TABLE
         return frozenset(_KEEPABLE[: 3 if small else 2])
+    if not isinstance(keep, Iterable):
+        raise TypeError(f"keep is {keep!r}; give a list of names, or () to keep nothing")
     names = frozenset([keep] if isinstance(keep, str) else keep)
     for unknown in names.difference(_KEEPABLE):
         raise ValueError(f"keep holds {unknown!r}; choose among {', '.join(map(repr, _KEEPABLE))}")

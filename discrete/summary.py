@@ -53,10 +53,13 @@ def summarize(values: Any, confidence: float = 0.95) -> Estimate:
     values, tail = np.asarray(values, float), _tail(confidence)
     if not (values.ndim and len(values) and np.isfinite(values).all()):
         raise ValueError(f"values is {values!s:.60}; give finite numbers, with runs on axis 0")
-    mean, runs = values.mean(axis=0), len(values)
+    # In this unit, squares neither overflow nor underflow.
+    unit = np.ldexp(0.5, np.frexp(abs(values).max(axis=0))[1])
+    values = values / unit
+    mean, runs = values.mean(axis=0) * unit, len(values)
     error = np.inf
     if runs > 1:
-        error = stdtrit(runs - 1, 1 - tail) * values.std(axis=0, ddof=1) / runs**0.5
+        error = stdtrit(runs - 1, 1 - tail) * values.std(axis=0, ddof=1) / runs**0.5 * unit
     return Estimate(mean, mean - error, mean + error)
 
 

@@ -1,6 +1,6 @@
 """What the convergence theorems promise of a game and its learners."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property, partial
@@ -17,9 +17,10 @@ from dynamics.document import Document, Table, Text, joined, plain, profile_text
 from dynamics.exact import require_numbers
 from dynamics.flow import Replicator
 from dynamics.games.game import Game
-from dynamics.games.nature import Nature
+from dynamics.games.nature import Nature, is_distribution
 
 from . import hypotheses as check
+from .distributions import tail_exponent
 from .hypotheses import Hypothesis, all_of, for_each
 from .learner import Learner, learners_of
 from .mean_field import mean_flow, stationary
@@ -83,7 +84,8 @@ def guarantees(game: Game | Nature, learner: Any) -> "Guarantees":
     """
     learners = learners_of(game, learner)
     require_numbers(game.parameters, "checking the theorems")
-    return Guarantees(stationary(game), learners)
+    arms = [*filter(is_distribution, game.arms)] if isinstance(game, Nature) else []
+    return Guarantees(stationary(game), learners, arms)
 
 
 class Guarantees(Document):
@@ -101,7 +103,7 @@ class Guarantees(Document):
     'applies by inference'
     """
 
-    def __init__(self, game: Game, learners: tuple[Learner, ...]) -> None:
+    def __init__(self, game: Game, learners: tuple[Learner, ...], arms: Sequence[Any]) -> None:
         self.game, self.learners = game, learners
         each = partial(for_each, learners=learners)
         potential = check.potential(game)
@@ -115,21 +117,23 @@ class Guarantees(Document):
         if self._explored is not None and self._explored is not game:
             explored = [self._generic(self._explored, "the explored game is generic", potential)]
         near = "play converges almost surely to a delta-equilibrium"
-        q = [check.tails(one) for one in learners]
+        q = [*map(check.tails, learners), *map(tail_exponent, arms)]
         least = None if None in q else 1 / min(q) if min(q) else sp.oo  # type: ignore[type-var, operator]
-        bandit = each("bandit feedback", check.is_bandit)
+        bandit = [each("bandit feedback", check.is_bandit)]
+        bandit += [check.bounded_arms(arms)] if arms else []
 
         first = (
             *explored,
             each("semi-bandit feedback", check.sees_vector),
             each("errors of mean zero", check.zero_mean),
             each("P(noise^2 >= z) <= A/z^q with q > 2", check.tame_tails),
+            *([check.tame_arms(arms)] if arms else []),
             each("a fixed eps >= 0", partial(check.fixed_exploration, positive=False)),
             each("gamma_n ~ n^-beta, 1/q < beta <= 1", partial(check.power_step, least=least)),
         )
         third = (
             *explored,
-            bandit,
+            *bandit,
             each("a fixed eps > 0", partial(check.fixed_exploration, positive=True)),
             each("gamma_n ~ n^-beta, 0 < beta <= 1", partial(check.power_step, least=0)),
         )
@@ -138,7 +142,7 @@ class Guarantees(Document):
             return each(claim, partial(check.annealing, term=term, summed=summed))
 
         fourth = (
-            bandit,
+            *bandit,
             each("gamma_n ~ n^-beta, 1/2 < beta <= 1", partial(check.power_step, least=sp.S.Half)),
             each("eps_n falls to 0", check.anneals),
             annealing("gamma_n/eps_n^2 -> 0", lambda g, eps, _: g / eps**2),

@@ -8,7 +8,7 @@ import numpy as np
 
 from .fields import Array, Field, Unknown
 
-_FEW, _MANY = 2, 11  # signed entries of a form: up to which subsets are quick, and possible
+_MAX_SIGNED = 11  # entries of a form whose subsets are searched
 
 
 def subsets(items: Sequence[Any], least: int = 0) -> Iterator[tuple[Any, ...]]:
@@ -92,7 +92,9 @@ def greatest_sign(field: Field, form: Array, free: Sequence[bool]) -> int:
         return max([greatest, *map(field.sign, form.diagonal())])
     if any(field.sign(entry) > 0 for entry in form.diagonal()):
         return 1
-    if len(form) > _FEW and (anywhere := greatest_sign(field, form, [True] * len(form))) <= 0:
+    if all(field.sign(entry) >= 0 for entry in form[np.triu_indices(len(form), 1)]):
+        return max(greatest, greatest_sign(field, form, [True] * len(form)))  # by Perron's theorem
+    if (anywhere := greatest_sign(field, form, [True] * len(form))) <= 0:
         unit = field.eye(len(form))
         flat = (
             anywhere == 0
@@ -100,7 +102,7 @@ def greatest_sign(field: Field, form: Array, free: Sequence[bool]) -> int:
             is not None
         )
         return 0 if flat else greatest
-    if len(form) > _MANY:
+    if len(form) > _MAX_SIGNED:
         raise Unknown
     # Gaddum: a sign occurs if and only if some x > 0 on a subset has `form @ x` of that sign there.
     for used in subsets(range(len(form)), 1):

@@ -14,7 +14,7 @@ from typing import Any
 
 import sympy as sp
 
-QUICK, THOROUGH = 200_000, 2_000_000  # steps, for one of many questions and for a crucial one
+QUICK, THOROUGH = 100_000, 2_000_000  # steps, for one of many questions and for a crucial one
 _BACKSTOP_MS = 20_000
 _thread = threading.local()  # a context takes 16 MB, and serves one thread
 _RELATIONS = {"==": eq, "!=": ne, "<": lt, "<=": le, ">": gt, ">=": ge}

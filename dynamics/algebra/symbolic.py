@@ -27,6 +27,7 @@ Case = dict[sp.Expr, Signs]  # the signs that each of some irreducible polynomia
 
 ANY = frozenset({-1, 0, 1})
 MAX_CASES = 400
+MAX_STALLS = 3  # questions that the prover gives up on, after which cases are cut short
 _RELATIONS = {(1,): sp.Gt, (0, 1): sp.Ge, (0,): sp.Eq, (-1, 0): sp.Le, (-1,): sp.Lt, (-1, 1): sp.Ne}
 
 
@@ -52,6 +53,7 @@ class Symbolic(Field):
         self._elements = dict(zip(self.generators, map(Ratio, self.ring.gens()), strict=False))
         self._factored: dict[str, tuple[int, list[tuple[sp.Expr, int]]]] = {}
         self._possible: dict[tuple[Any, ...], bool] = {}
+        self._stalls = 0
         self._evident: Case = {}
         self._case: Case = {}
         self._pending: list[Case] | None = None
@@ -194,21 +196,26 @@ class Symbolic(Field):
         key = (frozenset(case.items()), conditions)
         if key not in self._possible:
             claims = (*self.assumptions, *conditions, *(relation(*item) for item in case.items()))
-            self._possible[key] = not self.prover.is_impossible(*claims)
+            answer = self.prover.is_possible(*claims) if self._stalls < 2 * MAX_STALLS else None
+            self._stalls += answer is None
+            self._possible[key] = answer is not False
         return self._possible[key]
 
     def explore(self, compute: Callable[[], T], otherwise: T | None = None) -> list[tuple[Case, T]]:
         """Disjoint cases that cover the assumptions, each with what `compute` gives there.
 
-        In the first case nothing vanishes that need not. Past `MAX_CASES` those that remain get
-        `otherwise`; without that it is an error.
+        In the first case nothing vanishes that need not. If there are too many cases, or
+        they are too hard, those that remain get `otherwise`; without that it is an error.
         """
         outcomes: list[tuple[Case, T]] = []
-        self._pending = [{}]
+        self._pending, self._stalls = [{}], 0
         try:
             while self._pending:
+                # Cases with the fewest equalities matter most, so they come first.
+                self._pending.sort(key=lambda case: -[*case.values()].count(frozenset({0})))
                 self._case = self._pending.pop()
-                if len(outcomes) < MAX_CASES:
+                stalled = otherwise is not None and self._stalls >= MAX_STALLS
+                if len(outcomes) < MAX_CASES and not stalled:
                     outcomes.append((self._case, compute()))
                 elif otherwise is None:
                     raise RuntimeError(f"there are over {MAX_CASES} cases; fix some parameters")

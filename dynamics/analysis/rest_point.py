@@ -19,7 +19,7 @@ from .site import Site
 from .stability import Stability, Verdict
 from .verdicts import UNDECIDED, judge
 
-_TOO_MANY = Verdict(Stability.UNDECIDED, "the parameters give too many cases")
+_TOO_MANY = Verdict(Stability.UNDECIDED, "the parameters give too many cases, or too hard ones")
 
 
 class RestPoint:

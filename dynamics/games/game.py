@@ -195,7 +195,7 @@ class Game:
         with np.errstate(over="ignore"):
             floats = shifted(table)
         # The difference of two large floats is not that of the decimals which they stand for.
-        if table.dtype == float and abs(table).max() > _CANCELLATION * abs(floats).max() > 0:
+        if table.dtype == float and abs(table).max() / _CANCELLATION > abs(floats).max() > 0:
             floats = shifted(self.payoffs[player])
         if not np.isfinite(floats).all():
             raise ValueError(

@@ -1,6 +1,7 @@
 """The online setting: one player against payoffs that are given."""
 
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -55,8 +56,7 @@ class Nature:
         self.bounds = None if bounds is None else (float(bounds[0]), float(bounds[1]))
         self.arms: tuple[Any, ...] = ()
         if isinstance(v, list | tuple) and any(map(is_distribution, v)):
-            self.arms, means = tuple(v), self._read_arms(v)
-            v = lambda _: means  # noqa: E731
+            self.arms, v = tuple(v), partial(_constant, self._read_arms(v))
         self.v: Any = v if callable(v) else _floats(v)
         first: Any = _floats([v(1)]) if callable(v) else self.v
         if first.ndim != 2 or first.size == 0:
@@ -76,6 +76,8 @@ class Nature:
         if means.ndim != 1 or not np.isfinite(means).all():
             raise ValueError(f"the arms have means {means.tolist()}; give one finite mean each")
         ends = np.array([arm.support() if is_distribution(arm) else (arm, arm) for arm in arms])
+        if ((means < ends[:, 0]) | (means > ends[:, 1])).any():  # SciPy's formula, out of its range
+            raise ValueError("an arm has no mean; give arms with lighter tails")
         low, high = float(ends.min()), float(ends.max())
         if self.bounds and not self.bounds[0] <= low <= high <= self.bounds[1]:
             raise ValueError(
@@ -175,6 +177,10 @@ def sample(distribution: Any, shape: tuple[int, ...], rng: np.random.Generator) 
     if hasattr(distribution, "rvs"):
         return distribution.rvs(size=shape, random_state=rng)
     return distribution.sample(shape, rng=rng)
+
+
+def _constant(means: Floats, time: Any) -> Floats:
+    return means
 
 
 def _floats(payoffs: Any) -> Floats:

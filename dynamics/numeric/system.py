@@ -29,7 +29,7 @@ class System:
             in_play = split(np.isfinite(starts.max(axis=0)), game.shape)
             tables = [game.float_payoffs(i, "best", among) for i, among in enumerate(in_play)]
             flat = self.speeds * flat_tables(tables)
-            self.pace = float(abs(flat).max()) or 1.0
+            self.pace = max(float(abs(flat).max()), 1 / (end or 1))
             self.tables = flat / self.pace
         if not np.isfinite(self.pace * end):
             raise ValueError("the payoffs times the end time overflow a float; shorten the time")

@@ -1,4 +1,5 @@
 import json
+import pickle
 
 import numpy as np
 import pytest
@@ -187,3 +188,43 @@ def test_labels_stay_text_in_reports_and_figures(tmp_path):
     ax = comparison.plot()
     ax.figure.savefig(tmp_path / "runs.png")
     assert any("end at ($a_<b>, $a_<b>)" in text.get_text() for text in ax.get_legend().get_texts())
+
+
+def test_a_run_that_passes_a_saddle_has_not_settled():
+    start = [[0.6, 0.4], [0.5, 0.5]]
+    runs = ds.simulate(dy.catalog.matching_pennies(), ds.Learner(step=0.1), 22_000, x0=start)
+    comparison = ds.compare(runs)
+    assert [point.stability for point in comparison.limits] == ["unstable"]
+    assert comparison.unsettled == 1
+    assert "100.0% of the runs have not settled" in str(comparison)
+
+
+def test_shadowing_counts_every_round_of_a_long_window():
+    learner = ds.Learner(step=0.01, exploration=0.1, feedback=ds.Bandit("loss"))
+    sparse, full = (
+        ds.compare(
+            ds.simulate(dy.catalog.hawk_dove(), learner, 6000, runs=10, rng=0, record=record)
+        ).shadowing(25.0)[1]
+        for record in ([], "all")
+    )
+    assert sparse == pytest.approx(full)
+
+
+def test_what_may_keep_runs_from_the_ode_is_refused_or_said():
+    game = dy.catalog.stag_hunt()
+    with pytest.raises(ValueError, match="grow"):
+        ds.mean_flow(game, ds.Learner(step=ds.Power(0.1, -0.5)))
+    noisy = ds.Learner(step=0.1, feedback=ds.Noisy(lambda n: n))
+    greedy = ds.Learner(
+        step=ds.Power(1, 0.6), exploration=ds.Power(0.5, 2), feedback=ds.Bandit("gain")
+    )
+    for learner, caveat in (noisy, "not known to average out"), (greedy, "variance outgrows"):
+        assert caveat in " ".join(
+            ds.compare(ds.simulate(game, learner, 50, rng=0)).to_dict()["caveats"]
+        )
+
+
+def test_runs_survive_pickling():
+    arms = dy.Nature([stats.bernoulli(0.5), 0.4])
+    runs = ds.simulate(arms, ds.Learner(step=1 / sp.sqrt(sp.Symbol("n"))), 50, rng=0)
+    assert np.array_equal(pickle.loads(pickle.dumps(runs)).replay([9]).x, runs.replay([9]).x)

@@ -148,3 +148,23 @@ def test_the_one_step_fenchel_inequality_holds_on_every_path(h, feedback):
     assert (excess <= curvature + 1e-12).all()
     assert (excess >= -1e-12).all()
     assert (excess > curvature / 5).any()
+
+
+@pytest.mark.parametrize(
+    "noise", [stats.invweibull(0.67), stats.invweibull(1.5), 1 / stats.Uniform(a=0, b=1)]
+)
+def test_no_bound_rests_on_a_variance_that_scipy_misreports(noise):
+    with pytest.raises(ValueError, match=r"variance|tails"):
+        ds.regret_bound(
+            dy.catalog.stag_hunt(), ds.Learner(step=0.01, feedback=ds.Noisy(noise)), 100
+        )
+
+
+@pytest.mark.parametrize("unit", [1e-170, 1e160])
+def test_bounds_and_intervals_scale_with_the_payoffs(unit):
+    games = [dy.Nature(np.tile([scale, 0], (100, 1))) for scale in (1, unit)]
+    usual, scaled = (ds.regret_bound(game, ds.hedge(game, 100), 100).value[0] for game in games)
+    assert scaled / unit == pytest.approx(usual)
+    assert np.divide(ds.summarize(np.arange(5) * unit), unit) == pytest.approx(
+        ds.summarize(range(5))
+    )

@@ -172,3 +172,21 @@ def test_hedge_spirals_outward_while_its_average_converges():
     assert (np.diff(runs.fenchel_coupling(centre)) > 0).all()
     assert runs.nash_gap()[0, -1000:].min() > 0.5 > 2 * runs.nash_gap()[0, 0]
     assert abs(np.array(runs.time_average)[:, 0, -1] - 0.5).max() < 0.01
+
+
+def test_the_noise_of_stochastic_arms_counts():
+    wild, tame = (dy.Nature([stats.t(df, loc=1), 0]) for df in (1.5, 30))
+    slow = ds.Learner(step=ds.Power(1, 0.1))
+    assert [ds.guarantees(arms, slow).theorems[1].applies for arms in (wild, tame)] == [False, True]
+    bandit = ds.Learner(step=ds.Power(1, 0.6), exploration=0.1, feedback=ds.Bandit("gain"))
+    bounded = dy.Nature([stats.bernoulli(0.6), 0.3])
+    assert [ds.guarantees(arms, bandit).theorems[3].applies for arms in (tame, bounded)] == [
+        False,
+        True,
+    ]
+
+
+def test_a_schedule_that_switches_off_is_decided():
+    exploration = sp.Heaviside(100 - sp.Symbol("n")) / 2
+    learner = ds.Learner(step=ds.Power(1, 1), exploration=exploration)
+    assert ds.guarantees(dy.catalog.stag_hunt(), learner).theorems[4].applies is False

@@ -1,6 +1,7 @@
 """The supports of a flow's state space, and what is at rest on each."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from itertools import combinations, product
 from math import comb, prod
 from typing import Any
@@ -57,8 +58,9 @@ class Search:
             if found.family and rough and mixing == 2 < len(support):
                 # Only its Nash part is at rest, which is curved, and may be thinner.
                 nash = solve_multilinear(*problem, self.assumptions)
-                whole = nash.family and nash.family.dimension == found.family.dimension
-                family = found.family if whole else nash.family
+                family = nash.family
+                if family and family.dimension == found.family.dimension:
+                    family = replace(found.family, exists_when=family.exists_when)
                 return Found(nash.points, family, found.exception | nash.exception)
             return found
         except Unknown:

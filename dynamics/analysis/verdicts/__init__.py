@@ -14,9 +14,9 @@ from . import escape, linearisation, lyapunov
 
 LINEAR = (linearisation.growing_mode, linearisation.sink)
 NONLINEAR = (
-    lyapunov.fenchel_coupling,
     lyapunov.rescaled_columns,
     linearisation.three_strategy_centre,
+    lyapunov.fenchel_coupling,
     lyapunov.weighted_ties,
     escape.potential,
     linearisation.attracting_continuum,

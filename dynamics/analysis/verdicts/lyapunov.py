@@ -81,9 +81,7 @@ def rescaled_columns(site: Site) -> Verdict | None:
         )
         return sp.log(np.dot(scales, z)) - np.dot(powers, [*map(sp.log, z)])
 
-    reason = (
-        "with its columns rescaled the face is zero-sum, so a product of shares is conserved there"
-    )
+    reason = "its face is zero-sum up to rescaling the columns, so a product of shares is conserved"
     return Verdict(Stability.NEUTRALLY_STABLE, reason, certificate)
 
 
@@ -95,13 +93,18 @@ def weighted_ties(site: Site) -> Verdict | None:
     if site.free or not site.is_entropic:
         return None
     field, flow, size = site.field, site.flow, len(site.ties)
-    found: list[tuple[int, Any, Any]] = []
-    for weights in _tie_weights(site):
+    if any(field.sign(slope) > 0 for slope in site.payoff_slopes.diagonal()):
+        return None
+    best: tuple[int, Any, Any] = 1, None, None
+    for weights in (c for c in _tie_weights(site) if c is not None):
         form = weights[:, None] * site.payoff_slopes if site.is_population else None
         sign = 0 if form is None else greatest_sign(field, form, [False] * size)
-        found.append((sign, weights, form))
-    sign, c, form = min(found, key=lambda entry: entry[0], default=(1, None, None))
-    if c is None or sign > 0:
+        best = (sign, weights, form) if sign < best[0] else best
+        # With a 0 on the diagonal, no weights make the form definite.
+        if sign < 0 or (sign == 0 and any(map(field.is_zero, site.payoff_slopes.diagonal()))):
+            break
+    sign, c, form = best
+    if sign > 0:
         return None
 
     def certificate() -> sp.Expr:
@@ -130,23 +133,22 @@ def losing_ties(site: Site) -> Verdict | None:
     return attraction(site, "each unused action's score", None)
 
 
-def _tie_weights(site: Site) -> Iterator[Array]:
-    field, size = site.field, len(site.ties)
-    candidates = [_descent_weights(site, range(size), size, exactly=site.is_population)]
-    if site.is_population:  # weights that make the slopes symmetric let the diagonal count in full
-        M, unit = site.payoff_slopes, field.eye(size)
-        pairs = [unit[a] * M[a, b] - unit[b] * M[b, a] for a, b in combinations(range(size), 2)]
-        candidates.append(cone_point(field, size, zero=pairs, positive=unit))
-        # And where each tie's own crowding outweighs the help that it gets, those of the M-matrix.
-        support = np.array(
-            [
-                [M[a, b] if a == b or field.sign(M[a, b]) > 0 else M[a, b] * 0 for b in range(size)]
-                for a in range(size)
-            ]
-        )
-        right, left = (cone_point(field, size, positive=[*unit, *-m]) for m in (support, support.T))
-        candidates.append(None if right is None or left is None else left / right)
-    return (c for c in candidates if c is not None)
+def _tie_weights(site: Site) -> Iterator[Array | None]:
+    """Candidates, cheapest first."""
+    field, size, M = site.field, len(site.ties), site.payoff_slopes
+    yield _descent_weights(site, range(size), size, exactly=site.is_population)
+    if not site.is_population:
+        return
+    # Weights that make the slopes symmetric let the diagonal count in full.
+    unit = field.eye(size)
+    pairs = [unit[a] * M[a, b] - unit[b] * M[b, a] for a, b in combinations(range(size), 2)]
+    yield cone_point(field, size, zero=pairs, positive=unit)
+    # So do those of an M-matrix, where each tie's own crowding outweighs the help that it gets.
+    kept = [[int(a == b or field.sign(M[a, b]) > 0) for b in range(size)] for a in range(size)]
+    crowding = -M * np.array(kept, object)
+    if (right := cone_point(field, size, positive=[*unit, *crowding])) is not None:
+        left: Any = cone_point(field, size, positive=[*unit, *crowding.T])
+        yield left / right
 
 
 def _descent_weights(

@@ -76,6 +76,7 @@ def check_substitution(flow, grid):
         values = dict(zip(flow.parameters, numbers, strict=True))
         special = dy.analyze(flow.subs(values))
         exceptional = {support for support, when in general.exceptions.items() if when.subs(values)}
+        exceptional |= {c.support for c in general.continua if c.exists_when is None}
         expected = []
         for point in general.rest_points:
             verdicts = [verdict for when, verdict in point.cases if when.subs(values)]
@@ -86,7 +87,11 @@ def check_substitution(flow, grid):
                 assert verdicts[0] in (numeric.stability, "undecided")
                 assert bool(point.nash_when.subs(values)) == numeric.is_nash
                 expected.append(point.support)
-        expected += [c.support for c in general.continua if c.exists_when.subs(values)]
+        expected += [
+            c.support
+            for c in general.continua
+            if c.exists_when is not None and c.exists_when.subs(values)
+        ]
         found = [rest.support for rest in chain(special.rest_points, special.continua)]
         assert sorted(s for s in found if s not in exceptional) == sorted(
             s for s in expected if s not in exceptional

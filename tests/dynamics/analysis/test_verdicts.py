@@ -89,7 +89,7 @@ CASES = {
         1,
         [R(6, 11), R(3, 11), R(2, 11)],
         NEUTRAL,
-        "columns rescaled",
+        "rescaling the columns",
     ),
     "predator and prey": (
         population([[0, 0, 0], [1, 0, -1], [-1, 1, 0]]),
@@ -171,7 +171,7 @@ def test_a_certificate_is_monotone_near_its_point(name):
     game, q, x, verdict, _ = CASES[name]
     point = dy.classify(dy.FTRL(game, dy.Tsallis(q)), x)
     if point.certificate is None:
-        assert not any(word in point.reason for word in ("Fenchel", "weighted sum", "rescaled"))
+        assert not any(word in point.reason for word in ("Fenchel", "weighted sum", "rescaling"))
         return
     rng = np.random.default_rng(0)
     starts = [
