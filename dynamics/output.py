@@ -7,6 +7,7 @@ import tempfile
 from pathlib import Path
 
 _LATEX = {"\\": r"\textbackslash{}", "^": r"\textasciicircum{}", "~": r"\textasciitilde{}"}
+_LATEX |= {"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}"}
 
 
 def write_whole(path: str | os.PathLike[str], data: bytes) -> None:
@@ -29,4 +30,4 @@ def one_line(text: str) -> str:
 
 def latex_text(text: str) -> str:
     """`text` for LaTeX's text mode."""
-    return re.sub(r"[\\^~#$%&_{}]", lambda m: _LATEX.get(m[0], "\\" + m[0]), one_line(text))
+    return re.sub(r"[\\^~<>|#$%&_{}]", lambda m: _LATEX.get(m[0], "\\" + m[0]), one_line(text))

@@ -12,8 +12,11 @@ import sympy as sp
 from flint import acb, acb_mat, acb_poly, arb, arb_mat, fmpq_mat, fmpq_poly
 
 from .fields import BALLS, BITS, DIGITS, RATIONALS, Array, Field, precision
+from .ratio import Ratio
+from .symbolic import Symbolic
 
 _BITS_PER_ROOT = 128
+_LONGEST_COEFFICIENTS = 60  # operations, for the formulas of the cubic and the quartic
 _EXACT_DEGREE = 4  # SymPy takes seconds to evaluate one complex root past this
 
 
@@ -78,32 +81,47 @@ def _interlacing_gcd(field: Field, f: list[Any], g: list[Any]) -> list[Any] | No
 
 
 def exact_roots(polynomial: Sequence[sp.Expr]) -> list[sp.Expr] | None:
-    """The roots with multiplicity, as SymPy expressions; None where the degree is too high."""
+    """The roots with multiplicity, as SymPy expressions; None where there is no short formula."""
     t, roots = sp.Dummy(), []
-    rational = all(c.is_Rational for c in polynomial)
-    whole = sp.Poly(list(polynomial), t)
-    has_symbols = any(c.free_symbols for c in polynomial)
-    factors = sp.factor_list(sp.numer(sp.together(whole.as_expr())), t)[1] if has_symbols else None
-    for factor, power in factors or (whole.factor_list()[1] if rational else [(whole, 1)]):
-        c = sp.Poly(factor, t).all_coeffs()
-        if len(c) <= 2:
-            found = [sp.factor(-c[1] / c[0])] if len(c) == 2 else []
-        elif len(c) == 3:
-            middle, square = (
-                sp.factor(-c[1] / c[0] / 2),
-                sp.factor((c[1] ** 2 / 4 - c[0] * c[2]) / c[0] ** 2),
-            )
-            found = [middle + side * square_root(square) for side in (-1, 1)]
-        elif not any(c[1::2]) and len(c) % 2 and (squares := exact_roots(c[::2])):
-            found = [side * sp.sqrt(square) for square in squares for side in (-1, 1)]
-        elif len(c) > _EXACT_DEGREE + 1 or not (rational or has_symbols):
+    ring = Symbolic([t, *polynomial])  # FLINT factors in moments what takes SymPy minutes
+    whole: Any = sum(ring.convert(c * t**k) for k, c in enumerate(reversed(polynomial)))
+    for factor, power in whole.numerator.factor()[1]:
+        found = _irreducible_roots(ring, _coefficients(ring, factor, t))
+        if found is None:
             return None
-        else:
-            found = (
-                factor.all_roots(radicals=False) if rational else sp.roots(factor, t, multiple=True)
-            )
         roots += found * power
-    return roots if len(roots) == len(polynomial) - 1 else None
+    return roots
+
+
+def _coefficients(ring: Symbolic, polynomial: Any, t: sp.Symbol) -> list[Any]:
+    """Those of the monic polynomial in t."""
+    k, coefficients = ring.generators.index(t), []
+    while polynomial != 0:
+        coefficients.append(Ratio(polynomial.subs({k: 0})))
+        polynomial = polynomial.derivative(k) / len(coefficients)
+    return [c / coefficients[-1] for c in reversed(coefficients)]
+
+
+def _irreducible_roots(ring: Symbolic, c: Sequence[Any]) -> list[sp.Expr] | None:
+    if len(c) <= 2:
+        return [ring.express(-root) for root in c[1:]]
+    if len(c) == 3:
+        middle, offset = ring.express(-c[1] / 2), square_root(ring.express(c[1] ** 2 / 4 - c[2]))
+        return [middle - offset, middle + offset]
+    return _higher_roots(sp.Tuple(*map(ring.express, c)))
+
+
+def _higher_roots(c: sp.Tuple) -> list[sp.Expr] | None:
+    if len(c) % 2 and not any(c[1::2]) and (squares := exact_roots(c[::2])):
+        return [side * sp.sqrt(square) for square in squares for side in (-1, 1)]
+    if len(c) > _EXACT_DEGREE + 1:
+        return None
+    if all(entry.is_Rational for entry in c):
+        return sp.Poly([*c], sp.Symbol("t")).all_roots(radicals=False)
+    if not c.free_symbols or sp.count_ops(c) > _LONGEST_COEFFICIENTS:
+        return None
+    roots = sp.roots([*c], multiple=True)
+    return roots if len(roots) == len(c) - 1 else None
 
 
 def square_root(product: sp.Expr) -> sp.Expr:

@@ -86,13 +86,8 @@ def exact_face_eigenvalues(site: Site) -> list[sp.Expr] | None:
     """The face eigenvalues as formulas, or None if they have no short one."""
     if site.field is BALLS:
         return None
-    coefficients = sp.Tuple(*map(site.field.express, site.face_polynomial))
-    # SymPy factors only what is a polynomial in plain symbols.
-    powers = (p for p in coefficients.atoms(sp.Pow) if not (p.exp.is_Integer or p.is_number))
-    hidden = {part: sp.Dummy(real=True) for part in (*coefficients.atoms(Positive), *powers)}
-    roots = exact_roots(coefficients.xreplace(hidden))
-    shown = {dummy: Positive.opened(part) for part, dummy in hidden.items()}
-    return None if roots is None else [root.xreplace(shown) for root in roots]
+    roots = exact_roots([*map(site.field.express, site.face_polynomial)])
+    return None if roots is None else [*map(Positive.opened, roots)]
 
 
 def enclosed_face_eigenvalues(site: Site) -> list[sp.Expr]:

@@ -118,7 +118,7 @@ class Analysis(Document):
                 if self.flow.parameters
                 else [_nash(point), point.kind]
             )
-            facts = [profile_text(point.x), *second, _eigenvalues(point)]
+            facts = [_place(point), *second, _eigenvalues(point)]
             for when, verdict in point.cases:
                 condition = [" if ", when] if len(point.cases) > 1 else ""
                 rows.append([*facts, [verdict, condition, " ", notes[point.reasons[verdict]]]])
@@ -145,6 +145,12 @@ def _leading(items: Sequence[Any]) -> tuple[Sequence[Any], int]:
 
 def _when(condition: Any, always: str = "always", never: str = "never") -> Text:
     return {sp.true: always, sp.false: never}.get(condition, ["if ", condition])
+
+
+def _place(point: RestPoint) -> Text:
+    text = profile_text(point.x)
+    is_long = point.flow.parameters and len(plain(text)) > _LONGEST_FORMULA
+    return f"a long formula on {support_text(point.flow, point.support)}" if is_long else text
 
 
 def _nash(point: RestPoint) -> Text:

@@ -126,8 +126,15 @@ class RestPoint:
         """Disjoint conditions, each with its verdict, that together make `exists_when`."""
 
         def when(stability: Stability) -> Any:
-            return condition(
-                self._examiner.field, self._verdicts, lambda v: v and v.stability == stability
+            field, verdicts = self._examiner.field, self._verdicts
+            found = condition(field, verdicts, lambda v: v and v.stability == stability)
+            # Where the point does not exist, a case that was cut short may reach, and a power of
+            # a share is not real.
+            has_powers = any(not p.exp.is_Integer for p in found.atoms(sp.Pow))
+            return (
+                found & self.exists_when
+                if has_powers or stability == Stability.UNDECIDED
+                else found
             )
 
         return tuple((when(s) if self._examiner.is_symbolic else sp.true, s) for s in self.reasons)

@@ -128,9 +128,12 @@ def _eliminated(flow: FTRL, support: Support, assumptions: Sequence[Any]) -> Fou
         )
         for values, requires in solved.points
     ]
-    in_x = {u: flow.chosen(flow.x)[i][a] for (i, a), u in unknowns.items()}
-    shown = tuple(sp.factor(e.xreplace(in_x)).as_coeff_Mul()[1] for e in equations)
-    # Z3 has shown only that some values of the parameters give a family.
-    exists = None if sp.Tuple(*equations, *nonpositive).has(*game.parameters) else sp.true
-    family = Family(solved.dimension, shown, None, exists) if solved.dimension else None
-    return Found(points, family, sp.Or(*solved.exceptions))
+    found = Found(points, None, sp.Or(*solved.exceptions))
+    if solved.dimension:
+        choices = flow.chosen(flow.x)
+        in_x = {u: choices[i][a] for (i, a), u in unknowns.items()}
+        shown = tuple(sp.factor(e.xreplace(in_x)).as_coeff_Mul()[1] for e in equations)
+        # Z3 has shown only that some values of the parameters give a family.
+        exists = None if sp.Tuple(*equations, *nonpositive).has(*game.parameters) else sp.true
+        found.family = Family(solved.dimension, shown, None, exists)
+    return found

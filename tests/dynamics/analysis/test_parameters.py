@@ -126,6 +126,15 @@ AWKWARD = {
         dy.Game.single_population([[1, a - 1, -1], [0] * 3, [0] * 3])
     ),
     "a pole": dy.Replicator(dy.Game.single_population([[a, 1 / a], [0, 0]])),
+    "hard cases": dy.FTRL(
+        three_players(
+            [0, 1, -1, 1, a, -1, 1, -1], [1, 0, 1 - a, 0, -1, 0, -1, -1], [1, 1, 1, -1, 0, 1, 1, 1]
+        ),
+        dy.Tsallis(0.5),
+    ),
+    "powers of shares": dy.FTRL(
+        dy.Game.single_population([[a, 1, 0], [2, 1, 1 - a], [0, -1, 1]]), dy.Tsallis(0.5)
+    ),
     "a root": dy.Replicator(dy.Game.single_population([[0, sp.sqrt(a) - 1], [1, 0]])),
     "one Nash point on an edge": dy.FTRL(
         dy.Game.bimatrix([[0, 0], [1, -1], [-1, 1]], [[0, 0], [a, 0], [0, a]]), dy.Euclidean()
