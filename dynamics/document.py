@@ -1,6 +1,7 @@
 """Reports that are written once, and shown as text, HTML or LaTeX. Strings stay text in each."""
 
 import html
+import re
 import textwrap
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Sequence
@@ -108,8 +109,16 @@ def plain(text: Text) -> str:
     return one_line(_render(text, str, _Printer({"full_prec": False}).doprint))
 
 
+def latex_math(expr: sp.Basic) -> str:
+    """LaTeX in which a comma parts the player's index from the action's."""
+    pairs = {s: re.fullmatch(r"([xy])_(\d+)_(\d+)", str(s)) for s in expr.free_symbols}
+    return str(
+        sp.latex(expr, symbol_names={s: m.expand(r"\1_{\2,\3}") for s, m in pairs.items() if m})
+    )
+
+
 def _latex(text: Text) -> str:
-    return _render(text, latex_text, lambda expr: f"${sp.latex(expr)}$")
+    return _render(text, latex_text, lambda expr: f"${latex_math(expr)}$")
 
 
 def _tabular(table: Table) -> str:

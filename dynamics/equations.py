@@ -2,8 +2,7 @@
 
 from math import prod
 
-import sympy as sp
-
+from .document import latex_math
 from .games.game import Game
 from .games.nature import Nature
 from .output import latex_text, one_line
@@ -36,12 +35,9 @@ def text(game: Game | Nature, x: ExactProfile, field: ExactProfile) -> str:
 
 def latex(game: Game | Nature, x: ExactProfile, field: ExactProfile) -> str:
     """An ``aligned`` environment with one line for each action."""
-    indices = {share: share.name[2:].replace("_", ",") for share in sum(x, ())}
-    names = {share: f"x_{{{index}}}" for share, index in indices.items()}
-    rates = (sp.latex(rate, symbol_names=names) for rate in sum(field, ()))
-    labels = map(latex_text, action_labels(game))
+    rows = zip(sum(x, ()), sum(field, ()), map(latex_text, action_labels(game)), strict=True)
     lines = [
-        rf"\dot{{x}}_{{{index}}} &= {rate} && \text{{{label}}}"
-        for index, rate, label in zip(indices.values(), rates, labels, strict=True)
+        rf"\dot{{x}}{latex_math(share)[1:]} &= {latex_math(rate)} && \text{{{label}}}"
+        for share, rate, label in rows
     ]
     return "\\begin{aligned}\n" + " \\\\\n".join(lines) + "\n\\end{aligned}"

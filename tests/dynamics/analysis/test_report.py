@@ -26,6 +26,7 @@ def test_a_continuum_reads_in_words(capsys):
     assert "{Out} x {Fight, Yield}, of dimension 1: Nash for x_1_0 >= 1/2;" in text
     assert "neutrally stable for x_1_0 > 1/2" in text
     assert "x_1_0 = P(Fight)" in text
+    assert run(capsys, "entry-deterrence", "--latex").count("x_{1,0}") > 4
 
 
 def test_labels_stay_text_in_every_form():
