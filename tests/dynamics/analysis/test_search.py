@@ -241,3 +241,11 @@ def test_results_survive_pickling(game):
         found.continua,
         report,
     )
+
+
+def test_progress_shows_when_it_is_asked_for_and_not_in_a_pipe(capsys):
+    flow = dy.Replicator(dy.catalog.zeeman())
+    dy.analyze(flow)
+    assert capsys.readouterr().err == ""
+    dy.analyze(flow, progress=True)
+    assert "supports" in capsys.readouterr().err

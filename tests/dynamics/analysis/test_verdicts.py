@@ -257,3 +257,9 @@ def test_exploration_can_make_a_profile_that_is_not_nash_attract():
         assert [(p.support, p.is_nash) for p in points if p.stability == STABLE] == [
             (profile, False)
         ]
+
+
+def test_a_definite_form_settles_any_number_of_ties():
+    M = np.random.default_rng(0).integers(-3, 4, (20, 20))
+    game = population(np.pad(-M @ M.T - np.eye(20), (1, 0)))
+    assert dy.classify(dy.Replicator(game), np.eye(21)[0]).stability == STABLE
