@@ -6,14 +6,13 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
-import sympy as sp
 from numpy.typing import NDArray
 
 import dynamics as dy
 from dynamics.flow import FTRL
 from dynamics.games.game import Game, expectation
 from dynamics.games.nature import Nature
-from dynamics.numeric.evaluation import evaluate
+from dynamics.numeric.evaluation import evaluate, log_shares
 from dynamics.profiles import Floats, Profile, split
 
 from .blocks import Results
@@ -229,17 +228,11 @@ class Runs:
         >>> runs.evaluate(sp.prod(dy.Replicator(game).x[0]))[0, [0, -1]].round(3).tolist()
         [0.03, 0.028]
         """
-        flow = self._symbols
-        values: dict[sp.Expr, Floats] = {}
-        for one, x, y, shares, scores in zip(
-            self.learners, self.x, self.y, flow.x, flow.y, strict=True
-        ):
-            columns = [*np.moveaxis(x, -1, 0), *np.moveaxis(y, -1, 0)]
-            values |= dict(zip(shares + scores, columns, strict=True))
-            if one.regularizer.key == 1 and one.exploration.expr == 0:  # right after underflow too
-                logs = np.moveaxis(y + np.log(x.max(axis=-1, keepdims=True)), -1, 0)
-                values |= dict(zip(map(sp.log, shares), logs, strict=True))
-        return evaluate(sp.expand_log(flow.expression(expr)), values, self.x[0].shape[:-1])
+        log_x = tuple(
+            log_shares(one.regularizer, one.exploration.expr != 0, x, y)
+            for one, x, y in zip(self.learners, self.x, self.y, strict=True)
+        )
+        return evaluate(self._symbols, expr, self.x, self.y, log_x, {})
 
     def replay(self, rounds: Any, runs: int | None = None) -> "Runs":
         """The same runs, played again from their seed to record other rounds. Nothing is kept.

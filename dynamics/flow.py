@@ -169,6 +169,11 @@ class FTRL:
         return tuple(z)
 
     @cached_property
+    def z(self) -> ExactProfile:
+        """The choices ``Q(y)``, as a profile of expressions in `x`."""
+        return self.chosen(self.x)
+
+    @cached_property
     def _v(self) -> ExactProfile:
         return tuple(tuple(v) for v in self.game.payoff_vectors(self.x))
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from .fields import Array, Field, Unknown
 
-_MAX_SIGNED = 11  # entries of a form whose subsets are searched
+MAX_SIGNED = 11  # entries of a form whose subsets are searched
 
 
 def subsets(items: Sequence[Any], least: int = 0) -> Iterator[tuple[Any, ...]]:
@@ -102,7 +102,7 @@ def greatest_sign(field: Field, form: Array, free: Sequence[bool]) -> int:
             is not None
         )
         return 0 if flat else greatest
-    if len(form) > _MAX_SIGNED:
+    if len(form) > MAX_SIGNED:
         raise Unknown
     # Gaddum: a sign occurs if and only if some x > 0 on a subset has `form @ x` of that sign there.
     for used in subsets(range(len(form)), 1):

@@ -5,6 +5,7 @@ Cells are discarded by linear certificates, whose rounding errors are bounded.
 """
 
 from collections.abc import Callable, Iterator, Sequence
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -28,10 +29,7 @@ def surviving_cells(
     `is_settled`, given its values and a bound on their errors.
     """
     shape = values.shape[1:]
-    # So each condition also holds given any one vertex of its owner, which is far stronger.
-    corners = np.indices(shape).reshape(len(shape), -1)
-    pairs = [(e, corners[i] == c) for e, i in enumerate(owners) for c in range(shape[i])]
-    source, mask = map(np.array, zip(*pairs, strict=True))
+    source, mask = given_own_vertex(shape, owners)
     stack = [(values, [np.eye(n) for n in shape], 2 * ULP)]
     for _ in range(_MAX_CELLS):
         if not stack:
@@ -52,6 +50,17 @@ def surviving_cells(
                 array[end] = (array[ends[0]] + array[ends[1]]) / 2
             stack.append((half, [*cell[:i], vertices, *cell[i + 1 :]], error + ULP))
     yield None
+
+
+def given_own_vertex(shape: Sequence[int], owners: Sequence[int]) -> tuple[Any, Any]:
+    """For each condition and each vertex of its owner: the condition's index, and those corners.
+
+    A condition does not depend on its owner, so it also holds on them, which is far stronger.
+    """
+    corners = np.indices(shape).reshape(len(shape), -1)
+    pairs = [(e, corners[i] == c) for e, i in enumerate(owners) for c in range(shape[i])]
+    source, mask = map(np.array, zip(*pairs, strict=True))
+    return source, mask.astype(int)
 
 
 def _is_empty(rows: Floats, weak: NDArray[np.bool], error: float) -> bool:

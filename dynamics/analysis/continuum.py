@@ -98,7 +98,7 @@ class Continuum:
         flow, support = self.flow, self.support
         z = [
             [p * int(a in used) for a, p in enumerate(c)]
-            for c, used in zip(flow.chosen(flow.x), support, strict=True)
+            for c, used in zip(flow.z, support, strict=True)
         ]
         return [
             (i, sp.factor(u - v[support[i][0]]))

@@ -4,14 +4,12 @@ from typing import Any
 
 import numpy as np
 
-from ..algebra.fields import Array, Field
-from ..algebra.linear import greatest_sign
+from ..algebra.fields import Array, Field, Unknown
+from ..algebra.linear import MAX_SIGNED, greatest_sign
 from ..games.game import Game
 from .cases import checked, holds
 from .nash import gains, is_strict_nash, nash_gap
 from .shares import refuse_near_miss, strategies
-
-MAX_TIES = 11  # unused best replies, all of whose subsets may have to be tried
 
 
 def is_ess(game: Game, x: Any) -> bool:
@@ -43,23 +41,18 @@ def is_ess(game: Game, x: Any) -> bool:
         A = tables[0][np.ix_(used + ties, used + ties)]
         form = A[1:, 1:] - A[:1, 1:] - A[1:, :1] + A[0, 0]
         free = [True] * (len(used) - 1) + [False] * len(ties)
-        if len(ties) > MAX_TIES:
-            return _settled_without_search(field, form, len(ties))
-        return greatest_sign(field, form, free) < 0
+        if any(field.sign(u) >= 0 for u in form.diagonal()):
+            return False
+        try:
+            return greatest_sign(field, form, free) < 0
+        except Unknown:
+            if len(ties) <= MAX_SIGNED:
+                raise
+            raise ValueError(
+                f"x has {len(ties)} unused best replies, over the limit of {MAX_SIGNED} for an ESS "
+                "test; test it against fewer mutants, in a game with fewer actions"
+            ) from None
 
     profile = strategies(game, x)
     refuse_near_miss(game, x, "x", lambda: nash_gap(game, profile))
     return holds(game, "whether x is an ESS", test, profile)
-
-
-def _settled_without_search(field: Field, form: Array, ties: int) -> bool:
-    if any(field.sign(u) >= 0 for u in form.diagonal()):
-        return False
-    if len(form) == ties and all(field.sign(u) <= 0 for u in (form + form.T).flat):
-        return True
-    if greatest_sign(field, form, [True] * len(form)) < 0:
-        return True
-    raise ValueError(
-        f"x has {ties} unused best replies, over the limit of {MAX_TIES} for an ESS test; "
-        "test it against fewer mutants, in a game with fewer actions"
-    )

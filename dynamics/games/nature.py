@@ -116,16 +116,6 @@ class Nature:
         self._check(payoffs, times)
         return payoffs
 
-    def float_payoffs(self, times: Any, baseline: str) -> Floats:
-        """`at`, less a baseline as in `Game.float_payoffs`.
-
-        Examples
-        --------
-        >>> dy.Nature([[1, 0], [0, 3]]).float_payoffs([1], "greatest").tolist()
-        [[-2.0, -3.0]]
-        """
-        return self.less_baseline(self.at(times), baseline)
-
     def less_baseline(self, payoffs: Floats, baseline: str) -> Floats:
         """Payoffs, with actions on axis 1, less a baseline as in `Game.float_payoffs`.
 

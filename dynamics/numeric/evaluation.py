@@ -5,13 +5,40 @@ from typing import Any
 
 import numpy as np
 import sympy as sp
+from scipy.special import entr
 
 from ..exact import require_numbers
-from ..profiles import Floats
+from ..flow import FTRL
+from ..profiles import Floats, Profile
+from ..regularizers.families import Regularizer
 from ..regularizers.implicit import Implicit
 
 
-def evaluate(expr: sp.Expr, values: Mapping[sp.Expr, Floats], shape: tuple[int, ...]) -> Floats:
+def log_shares(regularizer: Regularizer, explores: bool, x: Floats, y: Floats) -> Floats:
+    """``log x``. Under the entropy it comes from the scores, whose greatest must be 0."""
+    if regularizer.key == 1 and not explores:
+        return y + np.log(x.max(axis=-1, keepdims=True))
+    with np.errstate(divide="ignore"):
+        return np.log(x)
+
+
+def evaluate(
+    flow: FTRL, expr: Any, x: Profile, y: Profile, log_x: Profile, given: Mapping[sp.Expr, Floats]
+) -> Floats:
+    """An expression in the flow's symbols at these states, and in whatever else is `given`."""
+    expr, values = sp.expand_log(flow.expression(expr)), dict(given)
+    for i, n in enumerate(flow.game.shape):
+        for a in range(n):
+            share = flow.x[i][a]
+            values |= {share: x[i][..., a], sp.log(share): log_x[i][..., a]}
+            values[flow.y[i][a]] = y[i][..., a]
+            if expr.has(sp.log(share)):  # 0 log 0 is 0
+                term = sp.Dummy()
+                expr, values[term] = expr.subs(share * sp.log(share), term), -entr(x[i][..., a])
+    return _substituted(expr, values, x[0].shape[:-1])
+
+
+def _substituted(expr: sp.Expr, values: Mapping[sp.Expr, Floats], shape: tuple[int, ...]) -> Floats:
     """`expr` as an array of this shape. The keys of `values` are symbols or subexpressions."""
     dummies = {key: sp.Dummy() for key in values}
     arrays = {dummy: values[key] for key, dummy in dummies.items()}

@@ -63,7 +63,7 @@ def _place(point: RestPoint) -> Closest:
 def _projection(continuum: Continuum) -> Closest:
     """Gauss-Newton steps onto the continuum, or to infinity if they end where it is not at rest."""
     flow = continuum.flow
-    shares, choices = [*chain(*flow.x)], flow.chosen(flow.x)
+    shares, choices = [*chain(*flow.x)], flow.z
     unused = [
         z
         for c, used in zip(choices, continuum.support, strict=True)

@@ -5,12 +5,11 @@ from typing import Any
 
 import numpy as np
 import sympy as sp
-from scipy.special import entr
 
 from ..flow import FTRL
 from ..games.nature import TIME, Nature
 from ..profiles import Floats, Profile, split
-from .evaluation import evaluate
+from .evaluation import evaluate, log_shares
 
 
 class Trajectory:
@@ -57,11 +56,7 @@ class Trajectory:
     def log_x(self) -> Profile:
         """The logarithms of `x`. Under the entropy they stay accurate after a share underflows."""
         settings = zip(self.flow.regularizers, self.flow.exploration, self.x, self.y, strict=True)
-        with np.errstate(divide="ignore"):
-            return tuple(
-                y + np.log(x.max(axis=-1, keepdims=True)) if h.key == 1 and not eps else np.log(x)
-                for h, eps, x, y in settings
-            )
+        return tuple(log_shares(h, bool(eps), x, y) for h, eps, x, y in settings)
 
     @cached_property
     def time_average(self) -> Profile:
@@ -99,21 +94,11 @@ class Trajectory:
         [0.03, 0.03, 0.03]
         """
         flow = self.flow
-        expr = sp.expand_log(flow.expression(expr))
         values: dict[sp.Expr, Floats] = {TIME: self.t}
-        for i, n in enumerate(flow.game.shape):
-            for a in range(n):
-                values[flow.x[i][a]] = self.x[i][..., a]
-                values[sp.log(flow.x[i][a])] = self.log_x[i][..., a]
-                if expr.has(sp.log(flow.x[i][a])):  # 0 log 0 is 0
-                    term = sp.Dummy()
-                    expr = expr.subs(flow.x[i][a] * sp.log(flow.x[i][a]), term)
-                    values[term] = -entr(self.x[i][..., a])
-                values[flow.y[i][a]] = self.y[i][..., a]
         if isinstance(flow.game, Nature):
             (v,) = flow.game.payoff_vectors(flow.x)
             values |= zip(v, flow.game.at(self.t).T, strict=True)
-        return evaluate(expr, values, self.x[0].shape[:-1])
+        return evaluate(flow, expr, self.x, self.y, self.log_x, values)
 
     def __repr__(self) -> str:
         runs = self._gain[0].shape[:-2]

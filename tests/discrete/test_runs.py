@@ -100,3 +100,10 @@ def test_a_replay_is_the_same_runs_or_an_error(runs):
     fickle = ds.simulate(GAME, ds.Learner(step=lambda n: 0.01 * (1 + rng.random())), 50)
     with pytest.raises(RuntimeError, match="came out differently"):
         fickle.replay([3])
+
+
+def test_the_entropy_of_a_run_with_an_unused_action_evaluates():
+    game = dy.catalog.rps_standard()
+    runs = ds.simulate(game, ds.Learner(step=0.1), 0, x0=[0.5, 0.5, 0])
+    entropy = -sum(p * sp.log(p) for p in dy.Replicator(game).x[0])
+    assert runs.evaluate(entropy).item() == pytest.approx(np.log(2))

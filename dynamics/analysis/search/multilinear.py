@@ -9,6 +9,7 @@ import sympy as sp
 
 from ...algebra.fields import BALLS, BITS, RATIONALS, Array, Field, precision
 from ...algebra.linear import cone_point
+from ...algebra.subdivision import given_own_vertex
 from ...flow import FTRL
 from ...games.game import expectation
 from ...profiles import Support
@@ -61,13 +62,8 @@ def _is_one_signed(field: Field, equation: Array) -> bool:
 
 def _no_joint_indifference(field: Field, equations: Array, owners: Sequence[int]) -> bool:
     """Whether not even correlated play of all profiles leaves everyone indifferent."""
-    shape, size = equations.shape[1:], equations[0].size
-    corners = np.indices(shape).astype(object)
-    rows = [
-        (e * (corners[i] == c).astype(object)).ravel()
-        for e, i in zip(equations, owners, strict=True)
-        for c in range(shape[i])
-    ]
+    source, mask = given_own_vertex(equations.shape[1:], owners)
+    rows, size = equations.reshape(len(owners), -1)[source] * mask.astype(object), mask.shape[1]
     return cone_point(field, size, zero=rows, positive=field.eye(size)) is None
 
 
@@ -130,8 +126,7 @@ def _eliminated(flow: FTRL, support: Support, assumptions: Sequence[Any]) -> Fou
     ]
     found = Found(points, None, sp.Or(*solved.exceptions))
     if solved.dimension:
-        choices = flow.chosen(flow.x)
-        in_x = {u: choices[i][a] for (i, a), u in unknowns.items()}
+        in_x = {u: flow.z[i][a] for (i, a), u in unknowns.items()}
         shown = tuple(sp.factor(e.xreplace(in_x)).as_coeff_Mul()[1] for e in equations)
         # Z3 has shown only that some values of the parameters give a family.
         exists = None if sp.Tuple(*equations, *nonpositive).has(*game.parameters) else sp.true

@@ -149,7 +149,7 @@ def _found(
         return Found()
     z = [[sp.S.Zero] * n for n in flow.game.shape]
     for j, (basis, free) in enumerate(flats):
-        choices = [flow.chosen(flow.x)[j][support[j][k]] for k in free]
+        choices = [flow.z[j][support[j][k]] for k in free]
         for a, (*slopes, constant) in zip(support[j], basis, strict=True):
             moves = (field.express(c) * t for c, t in zip(slopes, choices, strict=True))
             z[j][a] = sp.Add(field.express(constant), *moves)

@@ -75,7 +75,7 @@ def rescaled_columns(site: Site) -> Verdict | None:
         return None
 
     def certificate() -> sp.Expr:
-        z, p = [site.flow.chosen(site.flow.x)[0][a] for a in used], site.z[0][used]
+        z, p = [site.flow.z[0][a] for a in used], site.z[0][used]
         scales, powers = (
             [field.express(e) for e in part] for part in (c / (c @ p), c * p / (c @ p))
         )
@@ -108,7 +108,7 @@ def weighted_ties(site: Site) -> Verdict | None:
         return None
 
     def certificate() -> sp.Expr:
-        z, weights = flow.chosen(flow.x), dict(zip(site.ties, map(field.express, c), strict=True))
+        z, weights = flow.z, dict(zip(site.ties, map(field.express, c), strict=True))
         return sp.Add(
             *(
                 weights.get((i, b), 1) * z[i][b] / z[i][site.support[i][0]] / flow.speed[i]

@@ -1,4 +1,6 @@
 import pickle
+import signal
+import threading
 from itertools import chain, product
 
 import numpy as np
@@ -249,3 +251,16 @@ def test_progress_shows_when_it_is_asked_for_and_not_in_a_pipe(capsys):
     assert capsys.readouterr().err == ""
     dy.analyze(flow, progress=True)
     assert "supports" in capsys.readouterr().err
+
+
+def test_a_long_analysis_can_be_interrupted():
+    flow = dy.Replicator(dy.catalog.random_game((2,) * 8, 0))  # minutes of work
+    usual = signal.signal(signal.SIGINT, signal.default_int_handler)
+    timer = threading.Timer(0.5, signal.raise_signal, [signal.SIGINT])
+    timer.start()
+    try:
+        with pytest.raises(KeyboardInterrupt):
+            dy.analyze(flow)
+    finally:
+        timer.cancel()
+        signal.signal(signal.SIGINT, usual)
